@@ -187,6 +187,18 @@ groups:
       runbook: ctrlwatch explain ObjectFight
       summary: Two writers keep undoing each other's change to one object.
     expr: reason_controller:ctrlwatch_findings:alerting{job="ctrlwatch", namespace="ctrlwatch", reason="ObjectFight"}
+  - alert: CtrlwatchObjectIgnored
+    annotations:
+      description: *description
+      runbook: ctrlwatch explain ObjectIgnored
+      summary: No controller acts on a custom resource.
+    expr: reason_controller:ctrlwatch_findings:alerting{job="ctrlwatch", namespace="ctrlwatch", reason="ObjectIgnored"}
+  - alert: CtrlwatchObjectNotReady
+    annotations:
+      description: *description
+      runbook: ctrlwatch explain ObjectNotReady
+      summary: A custom resource says in its status that it fails.
+    expr: reason_controller:ctrlwatch_findings:alerting{job="ctrlwatch", namespace="ctrlwatch", reason="ObjectNotReady"}
   - alert: CtrlwatchPanicRecovered
     annotations:
       description: *description

@@ -22,6 +22,7 @@ KINDS = (
         for place, target in (("-n {namespace} ", "{kind}/{name}"), ("", "{global_kind}/{name}"))
         for command in (
             "describe OBJECT",
+            "get OBJECT",
             "get OBJECT -o yaml",
             "get OBJECT --watch -o yaml --show-managed-fields",
             f"patch OBJECT --type=json -p '{_PATCH}'",
@@ -35,6 +36,7 @@ KINDS = (
     "kubectl -n {namespace} logs pod/{pod} --all-containers --tail={lines}",
     "kubectl -n {namespace} logs pod/{pod} --previous --tail={lines}",
     "kubectl -n {namespace} describe resourcequota",
+    "kubectl get {kind} --all-namespaces --field-selector metadata.name={name}",
     "kubectl api-resources",
     "kubectl get apiservices",
     "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations",

@@ -38,6 +38,8 @@ summaries:
   ManagedClusterLeaseDenied: The hub no longer accepts a cluster that had joined.
   ManagedClusterLeaseStale: A managed cluster has stopped renewing its lease on the hub.
   ObjectFight: Two writers keep undoing each other's change to one object.
+  ObjectIgnored: No controller acts on a custom resource.
+  ObjectNotReady: A custom resource says in its status that it fails.
   PanicRecovered: A controller panicked and kept running.
   QueueBacklog: A controller's work queue is not draining.
   ReconcileFailing: A controller keeps failing to reconcile.

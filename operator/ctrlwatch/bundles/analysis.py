@@ -88,7 +88,8 @@ def _gather(
             _add(file, collection)
     # must-gather also stamps its outer folder, but only after the download.
     own = [times for folder, times in stamps.items() if folder in roots]
-    return _collection_span(own or list(stamps.values())) if roots else None
+    is_collection = roots or collection.inventory.counts()
+    return _collection_span(own or list(stamps.values())) if is_collection else None
 
 
 def _collection_span(stamps_by_folder: list[list[float]]) -> tuple[float, float] | None:

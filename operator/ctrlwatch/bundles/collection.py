@@ -50,8 +50,8 @@ class Collection:
         if not self.inventory.add(kind, body, registration):
             self.skip(name, f"a malformed {kind}")
 
-    def add_deletion(self, kind: ApiKind, body: Body) -> None:
-        self.inventory.add_deletion(kind, body)
+    def add_any(self, kind: ApiKind, body: Body) -> None:
+        self.inventory.add_any(kind, body)
 
     def mark_listed(self, kind: str) -> None:
         """Every object of the kind is here, so one that is missing does not exist."""

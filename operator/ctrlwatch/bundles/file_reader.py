@@ -20,8 +20,8 @@ from ctrlwatch.bundles.logs.spool import Block
 from ctrlwatch.bundles.objects.inventory import (
     LARGEST_OBJECT_BYTES,
     Inventory,
-    has_deletion,
     is_used,
+    may_matter,
 )
 from ctrlwatch.outputs.reports.report import Report
 
@@ -54,25 +54,25 @@ class FileContents:
         from ctrlwatch.bundles.objects.manifests import read_manifest
         from ctrlwatch.bundles.objects.safe_yaml import DocumentError
 
-        kinds, inventory, is_deleting = set(), self.objects(), has_deletion(document)
+        kinds, inventory, matters = set(), self.objects(), may_matter(document)
         try:
             manifest = read_manifest(document)
             if is_used(manifest.item_kind):
                 kinds.add(manifest.item_kind.name)  # even if the list is empty
-            elif manifest.item_kind.name and not is_deleting:
+            elif manifest.item_kind.name and not matters:
                 return False
             for kind, body in manifest.with_kinds():
                 if is_used(kind):
                     kinds.add(kind.name)
                     if not inventory.add(kind.name, body):
                         self.skips.append(f"a malformed {kind.name}")
-                if is_deleting and not inventory.add_deletion(kind, body):
+                if matters and kind.name and not inventory.add_any(kind, body):
                     self.skips.append("a malformed object")
         except DocumentError as error:
             inventory.partial_kinds |= kinds
             raise BadFileError(self.name, str(error)) from None
         inventory.listed_kinds |= kinds if manifest.kind.endswith("List") else kinds & {folder_kind}
-        return bool(kinds) or is_deleting
+        return bool(kinds) or matters
 
     def read_pod(self, document: bytes) -> None:
         try:
@@ -143,7 +143,7 @@ class FileReader:
             )
         elif location.role is Role.OTHER_OBJECTS:
             document = text.read(kubectl_output.LARGEST_DOCUMENT_BYTES)
-            used = has_deletion(document) and contents.read_objects(document)
+            used = may_matter(document) and contents.read_objects(document)
             self._share.unused_files += not used and self._walker.is_mine()
         elif location.pod and not file.named:
             contents.unparsed_pod = self._collection.spool.write(

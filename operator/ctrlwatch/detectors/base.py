@@ -12,8 +12,10 @@ from msgspec import Struct
 from ctrlwatch.detectors.state.churn import Churn
 from ctrlwatch.detectors.state.cluster import ClusterState, Handlers
 from ctrlwatch.detectors.state.leases import Leases
+from ctrlwatch.detectors.state.statuses import Statuses
 from ctrlwatch.detectors.state.triggers import Triggers
 from ctrlwatch.detectors.state.tuning import TuningState
+from ctrlwatch.detectors.state.warnings import Warnings
 from ctrlwatch.detectors.state.writers import Writers
 from ctrlwatch.model.finding import Description, Finding, Identity
 from ctrlwatch.model.log_signals import Line
@@ -42,6 +44,8 @@ class Held(NamedTuple):
     confirm: Collection[ObjectRef] = ()
     """In a live cluster, it fires only once these have been read afresh."""
     evidence: Sequence[Line] = ()
+    is_final: bool = False
+    """It cannot end by itself, so it need not last."""
 
 
 class Findings(Protocol):
@@ -106,6 +110,8 @@ class Context(Struct, frozen=True):
     churn: Churn
     writers: Writers
     triggers: Triggers
+    statuses: Statuses
+    warnings: Warnings
     stats: Stats
     live: bool
 

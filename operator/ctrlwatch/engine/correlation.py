@@ -1,18 +1,28 @@
 """Links each finding to those that explain it, and says so in its message."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from math import inf
 
-from ctrlwatch.detectors.helpers.phrases import who
+from ctrlwatch.detectors.helpers.phrases import object_list, who
 from ctrlwatch.detectors.state.cluster import ClusterState
 from ctrlwatch.detectors.state.writers import may_know
 from ctrlwatch.model.finding import Finding, Span, State
-from ctrlwatch.model.reasons import Cause, Via
-from ctrlwatch.model.refs import Channel, Controller, is_named_by
+from ctrlwatch.model.reasons import Cause, Scope, Via
+from ctrlwatch.model.refs import Channel, Controller, ObjectRef, is_named_by
 
 SKEW = 30
 _MOST_CAUSES = 8
+
+
+class _Names:
+    """Objects, to be looked up by a log's key, which may leave out the kind."""
+
+    def __init__(self, refs: Iterable[ObjectRef]) -> None:
+        self._keys = {(kind, *ref[1:]) for ref in refs for kind in ("", ref.kind.lower())}
+
+    def has(self, key: ObjectRef) -> bool:
+        return (key.kind.lower(), *key[1:]) in self._keys
 
 
 class Correlation:
@@ -20,6 +30,7 @@ class Correlation:
         self._cluster = cluster
         self._candidates: defaultdict[tuple[str, Controller | None], list[Finding]]
         self._candidates = defaultdict(list)
+        self._indexes: dict[tuple[Finding, bool], _Names] = {}
         self._by_error: defaultdict[str, list[Finding]] = defaultdict(list)
         for finding in dict.fromkeys(candidates):
             if finding.state is not State.TRANSIENT and finding.description.explains:
@@ -44,16 +55,15 @@ class Correlation:
             cause: None
             for cause in self.possible_causes(effect)
             # A pending finding explains only other pending ones.
-            if cause is not effect
-            and (cause.state is not State.PENDING or effect.state is State.PENDING)
+            if (cause.state is not State.PENDING or effect.state is State.PENDING)
+            and not leads_to(cause, effect)
         }
         effect.causes = list(causes)[:_MOST_CAUSES]
 
     def possible_causes(self, effect: Finding) -> Iterator[Finding]:
         for cause in self._by_error.get(effect.description.error_cause, ()):
-            if cause.controller in (None, effect.controller) and _overlap(
-                _span(cause), _span(effect)
-            ):
+            is_in_reach = cause.controller in (None, effect.shown_controller)
+            if is_in_reach and _overlap(_span(cause), _span(effect)):
                 yield cause
         for declared in effect.reason.caused_by:
             if declared.symptom in (None, effect.description.symptom):
@@ -98,7 +108,8 @@ class Correlation:
             trusted = (controller for controller in self._controllers if controller.trusted)
             is_tenant = effect.controller and not effect.controller.trusted
             return () if is_tenant else (*sorted(trusted), None)
-        return (None,) if via in (Via.CLUSTER, Via.SAME_NODE) else (effect.controller,)
+        is_the_clusters = via in (Via.CLUSTER, Via.SAME_NODE, Via.BLOCKED)
+        return (None,) if is_the_clusters else (effect.controller,)
 
     def _reaches(self, via: Via, cause: Finding, effect: Finding) -> bool:
         if via is Via.SAME_LOCK:
@@ -112,9 +123,16 @@ class Correlation:
         if via is Via.SAME_CLUSTER:
             return cause.description.managed_cluster == effect.description.managed_cluster
         if via is Via.MEMBER:
-            failing = filter(None, (cause.subject, *cause.description.members))
-            held = effect.description.affected
-            return any(is_named_by(ref, key) for key in failing for ref in held)
+            failing = (cause.subject,) if cause.subject else cause.description.members
+            return any(map(self._names(effect, effect.description.members).has, failing))
+        if via is Via.BLOCKED:
+            keys, controller = effect.description.members, effect.controller
+            is_own = controller is not None and (
+                controller == cause.description.suspect
+                or all(may_know(controller, k) for k in keys)
+            )
+            blocked = self._names(cause, cause.description.blocked)
+            return is_own and bool(keys) and all(map(blocked.has, keys))
         if via is Via.SAME_NODE:
             return effect.subject in cause.description.members
         if via is Via.TUNED_POD:
@@ -123,6 +141,38 @@ class Correlation:
             pods = map(state.pods.get, cause.description.affected) if state else ()
             return any(pod and pod.tuned_daemon and pod.node == effect.subject.name for pod in pods)
         return True
+
+    def _names(self, finding: Finding, refs: Collection[ObjectRef]) -> _Names:
+        key = finding, refs is finding.description.members
+        if key not in self._indexes:
+            self._indexes[key] = _Names(refs)
+        return self._indexes[key]
+
+
+def leads_to(start: Finding, goal: Finding) -> bool:
+    """True if `goal` is `start`, or among its causes or theirs."""
+    seen, waiting = set(), [start]
+    while waiting:
+        if (finding := waiting.pop()) not in seen:
+            seen.add(finding)
+            waiting += finding.causes
+    return goal in seen
+
+
+def note_held_up(findings: Sequence[Finding]) -> None:
+    """Has each open cause name the objects whose status its firing effects are about."""
+    held: defaultdict[Finding, dict[ObjectRef, None]] = defaultdict(dict)
+    for effect in findings:
+        if effect.state is State.FIRING and effect.reason.scope is Scope.STATUS:
+            said, cause = effect.description, effect
+            while cause.causes:
+                cause = cause.causes[0]
+                held[cause].update(dict.fromkeys((*said.members, *said.blocked)))
+    for cause in findings:
+        said, refs = cause.description, held.get(cause, ()) if cause.is_open else ()
+        own = {ref[1:] for ref in (*said.members, *said.blocked, *said.objects)} if refs else ()
+        cause.held_up = [ref for ref in refs if ref[1:] not in own]
+        cause.holds_up = f"; it holds up {object_list(cause.held_up)}" if cause.held_up else ""
 
 
 def because(effect: Finding) -> str:

@@ -2,9 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
+from ctrlwatch.detectors.catalog import REASONS
+from ctrlwatch.engine.correlation import leads_to
 from ctrlwatch.engine.episode import Episode
 from ctrlwatch.model.finding import Finding, State
+from ctrlwatch.model.reasons import Reason
 
 _SHORTEST_GRACE = 30
 
@@ -27,6 +31,16 @@ def fire_with(cause: Episode, effect: Episode) -> None:
         cause.finding.state, cause.finding.fired_at = State.FIRING, cause.finding.last_seen
         cause.finding.first_seen = effect.finding.first_seen
     cause.follows_effect, cause.expires = True, max(cause.expires, effect.expires)
+
+
+@cache
+def keeping_open(cause: Reason) -> list[Reason]:
+    """The reasons whose findings show that a cause of that reason is not over."""
+    return [
+        reason
+        for reason in REASONS.values()
+        if any(each.is_kept_open and cause in each.reasons for each in reason.caused_by)
+    ]
 
 
 def restore_causes(episode: Episode, by_id: Mapping[str, Episode]) -> None:
@@ -88,13 +102,4 @@ def _may_explain(cause: Finding, effect: Finding) -> bool:
         or cause.controller == effect.controller
         or (cause.controller is None and is_declared)
     )
-    return is_in_reach and cause.description.brief is not None and not _leads_to(cause, effect)
-
-
-def _leads_to(start: Finding, goal: Finding) -> bool:
-    seen, waiting = set(), [start]
-    while waiting:
-        if (finding := waiting.pop()) not in seen:
-            seen.add(finding)
-            waiting += finding.causes
-    return goal in seen
+    return is_in_reach and cause.description.brief is not None and not leads_to(cause, effect)

@@ -11,14 +11,17 @@ from ctrlwatch.detectors.catalog import DETECTORS
 from ctrlwatch.detectors.state.churn import Churn
 from ctrlwatch.detectors.state.cluster import ClusterState
 from ctrlwatch.detectors.state.leases import Leases
+from ctrlwatch.detectors.state.statuses import Statuses
 from ctrlwatch.detectors.state.triggers import Triggers
 from ctrlwatch.detectors.state.tuning import TuningState
+from ctrlwatch.detectors.state.warnings import Warnings
 from ctrlwatch.detectors.state.write_access import WriteAccess
 from ctrlwatch.detectors.state.writers import Writers
-from ctrlwatch.engine.correlation import Correlation, because
+from ctrlwatch.engine.correlation import SKEW, Correlation, because, note_held_up
 from ctrlwatch.engine.effects import (
     ended_with_cause,
     fire_with,
+    keeping_open,
     restore_causes,
     sharing_evidence,
     update_grace,
@@ -70,7 +73,10 @@ class Engine:
         self._access = WriteAccess(self._cluster)
         self.churn, writers = Churn(self.stats), Writers(self._cluster, self.stats, self._access)
         writes = (self.churn, writers, Triggers(self.churn, writers))
-        context = Context(self._lifecycle, self._cluster, leases, tuning, *writes, self.stats, live)
+        objects = (Statuses(self.stats), Warnings(self.stats))
+        context = Context(
+            self._lifecycle, self._cluster, leases, tuning, *writes, *objects, self.stats, live
+        )
         self._detectors = [detector(context) for detector in DETECTORS]
         self._handlers: defaultdict[type, list[Callable[[Any], object]]] = defaultdict(list)
         stores = (
@@ -81,6 +87,7 @@ class Engine:
             tuning.handlers(),
             self.churn.handlers(),
             self._access.handlers(),
+            *(store.handlers() for store in objects),
         )
         for handlers in (self._own_handlers(), *stores, *(d.handlers() for d in self._detectors)):
             for signal_type, handler in handlers.items():
@@ -118,7 +125,8 @@ class Engine:
             clocks = pending_read_to if is_pending and pending_read_to is not None else read_to
             # Saved input may end before a sign of recovery can be borne out.
             is_over = not self._live and episode.seems_recovered
-            if is_over or self._clock(episode, clocks) > episode.expires:
+            is_silent = self._clock(episode, clocks) > episode.expires
+            if is_over or (is_silent and not self._is_kept_open(episode)):
                 self._lifecycle.close(episode, None)
                 continue
             if not episode.described or episode.finding.controller in self._with_changed_pods:
@@ -208,6 +216,24 @@ class Engine:
             clocks.append(read_to[watch])
         return min(clocks, default=self._now)
 
+    def _is_kept_open(self, episode: Episode) -> bool:
+        """A controller that has given up goes quiet, while its object says that it still fails."""
+        cause = episode.finding
+        effects = [
+            effect
+            for reason in keeping_open(cause.reason)
+            for effect in self._episodes.of_reason(reason, None)
+            if (effect.finding.first_seen or 0) <= (cause.last_seen or 0) + SKEW
+        ]
+        if not (effects and episode.is_firing) or episode.recovered:
+            return False
+        if any(cause in effect.finding.causes for effect in effects):
+            return True
+        for each in (each for each in (episode, *effects) if not each.described):
+            self._describe(each)
+        correlation = Correlation(self._cluster, [cause])
+        return any(any(correlation.possible_causes(effect.finding)) for effect in effects)
+
     def _end_if_recovered(self, episode: Episode, read_to: Mapping[Source, float]) -> None:
         recovered = self._recovery.recovered_at(episode.finding)
         if recovered and recovered <= self._slowest_clock(episode.finding, read_to):
@@ -259,6 +285,7 @@ class Engine:
                 restore_causes(episode, by_id)
         for effect in effects:
             effect.because = because(effect)
+        note_held_up(effects)
         self.muting.apply(effects, self._now)
         for episode in episodes:
             episode.shown, episode.was_announced = True, episode.is_firing

@@ -214,7 +214,9 @@ class Lifecycle:
         self._seen(finding, since, now)
         if finding.state is State.FIRING:
             return episode
-        if now < state.not_before or not self._is_due(finding, since, now):
+        if now < state.not_before or not self._is_due(
+            finding, -inf if state.is_final else since, now
+        ):
             episode.unconfirmed = None
             return episode
         if episode.unconfirmed is None:

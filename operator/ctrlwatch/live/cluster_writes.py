@@ -14,6 +14,7 @@ from ctrlwatch.model.text import counted, listing, printable
 from ctrlwatch.model.write_signals import API_METRICS
 from ctrlwatch.objects.api_metrics import ApiMetricsPage
 from ctrlwatch.objects.series import PageError
+from ctrlwatch.objects.statuses import has_status_to_read
 from ctrlwatch.watches.coverage import Coverage
 from ctrlwatch.watches.source import MOST_WATCHES
 
@@ -104,10 +105,13 @@ class ClusterWrites:
                 "and the other built-in kinds: the chart grants that by default"
             )
         kinds = counted(len({watch.kind for watch in self._source.watches}), "kind")
-        custom = sum(each.kind.is_custom for each in self._source.unread())
+        custom = sum(has_status_to_read(each.kind) for each in self._source.unread())
         note = f"watching {kinds} for loops"
         if custom:
-            note += f"; the chart's rbac.customResources adds {counted(custom, 'custom kind')}"
+            note += (
+                f"; not reading the statuses or writes of {counted(custom, 'custom kind')}, which "
+                "the chart's rbac.customResources adds"
+            )
         if left_out := self._source.left_out:
             note += f"; {left_out:,} more would pass the limit of {MOST_WATCHES:,} watches"
         return note

@@ -107,7 +107,9 @@ class Questions:
                 grant = Grant(user, (verb,), kind.group, resource, namespace)
                 if allowed := await self._is_allowed(grant, verb):
                     break
-        self._engine.feed(WriteAccessReviewed(time.time(), question.reach, allowed))
+            anything = Grant(user, ("update",), "*", "*", namespace)
+            to_anything = allowed and await self._is_allowed(anything, "update")
+        self._engine.feed(WriteAccessReviewed(time.time(), question.reach, allowed, to_anything))
 
     async def _resources(self, kind: ApiKind) -> list[str]:
         """With their subresources. None if the kind is no longer served."""

@@ -56,7 +56,7 @@ class Runtime:
             writer,
             engine,
             link.probe,
-            ObjectSource(link, options.namespaces, only_with=REPLICA_SETS),
+            ObjectSource(link, options.namespaces, only_with=REPLICA_SETS, with_warnings=True),
             LogFollowers(api, engine.feed, limits=Limits(open_files=raise_open_file_limit())),
             link.tasks,
             asyncio.Event(),

@@ -25,3 +25,5 @@ class MayWrite(NamedTuple):
 class WriteAccessReviewed(ObjectSignal, frozen=True):
     reach: Reach
     allowed: bool
+    to_anything: bool = False
+    """It may write every kind, so its access does not show what it is for."""

@@ -31,6 +31,10 @@ class BoundedTable(Generic[Key, Value]):
             self.age()
         self._young[key] = value
 
+    def discard(self, key: Key) -> None:
+        self._young.pop(key, None)
+        self._old.pop(key, None)
+
     def age(self) -> None:
         """Forgets whatever was not used since the last call."""
         self._old, self._young = self._young, {}

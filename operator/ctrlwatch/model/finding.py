@@ -11,6 +11,7 @@ from hashlib import sha256
 from itertools import chain
 from typing import NamedTuple, Self
 
+from ctrlwatch.model.excerpt import abridged
 from ctrlwatch.model.reasons import Reason, Scope, Severity, Symptom
 from ctrlwatch.model.recurrence import Run
 from ctrlwatch.model.refs import (
@@ -128,9 +129,8 @@ class Clause(NamedTuple):
     past: str
 
 
-def logged(quote: str) -> str:
-    """Continues a message with Description.quote."""
-    return f". Logged: {in_quotes(quote)}"
+LOGGED, REPORTED = ". Logged: ", ". It reports: "
+"""Either continues a message with its quote."""
 
 
 def _sentences(*parts: str) -> str:
@@ -144,8 +144,12 @@ class Description:
     summary: str
     """Holds names and figures, but no log text."""
     advice: str
+    aside: str = ""
+    """A clause for after the summary and its causes. It starts with "; "."""
     quote: str = ""
     """The error or panic as logged: only for the source's namespace and ctrlwatch's."""
+    quoted: ObjectRef | None = None
+    """The object whose status or Events the quote is from, if it is not from a log."""
     commands: tuple[str, ...] = ()
     guess: str = ""
     """Follows the advice, but only while no other finding explains this one."""
@@ -159,6 +163,8 @@ class Description:
     list as `object_list` wrote it. Other namespaces are not shown them. None if not known."""
     members: Collection[ObjectRef] = ()
     """For a finding that groups: all the objects in it, so that mutes can name them."""
+    blocked: Sequence[ObjectRef] = ()
+    """The objects that only wait for its members."""
     suspect: Controller | None = None
     """For a finding of the whole cluster: the controller that is behind it, and may see it."""
     objects: tuple[ObjectRef, ...] = ()
@@ -187,6 +193,10 @@ class Description:
     periods: tuple[Span, ...] = ()
     """The parts of its life in which it held, if it paused in between."""
 
+    def quotation(self, most: int = 1000) -> str:
+        lead = REPORTED if self.quoted else LOGGED
+        return self.quote and lead + in_quotes(abridged(self.quote, most))
+
 
 @dataclass(eq=False, slots=True)
 class Finding:
@@ -209,6 +219,10 @@ class Finding:
     causes: list[Finding] = field(default_factory=list)
     because: str = ""
     """The causes as a clause, free of log text: "X has no leader: its lease is denied"."""
+    held_up: Sequence[ObjectRef] = ()
+    """The objects, besides its own, whose status its effects are about."""
+    holds_up: str = ""
+    """The same as a clause."""
     grant_commands: tuple[str, ...] = ()
     caution: str = ""
     """Goes before the advice: what to know of the access that its log asks for."""
@@ -233,6 +247,12 @@ class Finding:
     @property
     def controller(self) -> Controller | None:
         return self.identity.controller
+
+    @property
+    def shown_controller(self) -> Controller | None:
+        """The one that reports and alerts name. Only `controller` tells who may see what."""
+        is_the_clusters = self.reason.scope is Scope.CLUSTER
+        return self.controller or (None if is_the_clusters else self.description.suspect)
 
     @property
     def subject(self) -> ObjectRef | None:
@@ -263,12 +283,12 @@ class Finding:
 
     @property
     def message_without_quote(self) -> str:
-        return self.description.summary + (f" because {self.because}" if self.because else "")
+        because = f" because {self.because}" if self.because else ""
+        return self.description.summary + because + self.description.aside + self.holds_up
 
     @property
     def message(self) -> str:
-        quote = self.description.quote
-        return self.message_without_quote + (logged(quote) if quote else "")
+        return self.message_without_quote + self.description.quotation()
 
     @property
     def commands(self) -> tuple[str, ...]:

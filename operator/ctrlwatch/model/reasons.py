@@ -29,6 +29,8 @@ class Scope(Enum):
     OBJECT = auto()
     """An object's writes. What they quote is that object's own, so it may be shown on it."""
     CLUSTER = auto()
+    STATUS = auto()
+    """An object's status. The finding is the cluster's, shown under the object's controller."""
     TUNING = auto()
     """Nodes' tuning: the cluster's, and also listed under the tuning operator."""
 
@@ -50,6 +52,7 @@ class Symptom(StrEnum):
     NOT_APPLIED = "not applied"
     NOT_LOADED = "not loaded"
     API_UNAVAILABLE = "API unavailable"
+    WAITS = "waits"
     NO_OBJECT = "no object"
     """Only metrics show it, so one object may be behind it all."""
 
@@ -66,6 +69,7 @@ class Via(StrEnum):
     TUNED_POD = "of that node's tuned pod"
     CLUSTER = "of the whole cluster"
     MEMBER = "on one of its objects"
+    BLOCKED = "that blocks all of its objects"
     SUSPECT = "of the controller that it names"
     ANYONE = "of any trusted controller"
 
@@ -75,6 +79,8 @@ class Cause(NamedTuple):
     via: Via = Via.SAME_CONTROLLER
     symptom: Symptom | None = None
     """If given, only an effect with this symptom has this cause."""
+    is_kept_open: bool = False
+    """The effect shows that the cause is not over, though its log has gone quiet."""
 
 
 class Threshold(NamedTuple):

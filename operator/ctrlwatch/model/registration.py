@@ -14,6 +14,8 @@ GROUP = "ctrlwatch.dev"
 VERSION = "v1alpha1"
 KIND = "WatchedController"
 PLURAL = "watchedcontrollers"
+COMPONENT = "ctrlwatch"
+"""The reporter of its own Events."""
 
 
 class _Written(Struct, frozen=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True):

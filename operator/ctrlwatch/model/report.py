@@ -47,6 +47,8 @@ class Stats:
     nodes_waiting: int = 0
     unclaimed_errors: list[UnclaimedError] = field(default_factory=list)
     """For saved input: the commonest errors that led to no finding."""
+    paused: list[tuple[ObjectRef, str]] = field(default_factory=list)
+    """For saved input: the objects that are left alone, and the field that says so."""
     skipped: defaultdict[str, int] = field(default_factory=lambda: defaultdict(int))
     """What was dropped at a limit, by the limit's name."""
 

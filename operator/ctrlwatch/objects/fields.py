@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from ctrlwatch.model.refs import ObjectRef
-from ctrlwatch.model.times import parse_time
+from ctrlwatch.model.times import is_date, parse_time
 
 Body = Mapping[str, Any]
 
@@ -23,6 +23,31 @@ def timestamp(value: str | datetime | None) -> float | None:
     text = str(value or "")
     # The API server accepts years before 1 and after 9999, which Python does not have.
     return parse_time(text) if text and not re.match(r"0000|-\d|\d{5}-", text) else None
+
+
+def text_at(body: Body, key: str) -> str:
+    """Empty unless the value is text. A custom resource may hold anything anywhere."""
+    value = body.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def mapping_at(body: Body, key: str) -> Body:
+    value = body.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def time_at(body: Body, key: str) -> float | None:
+    """None unless the value is a time. Some controllers write 1970 for "never"."""
+    try:
+        moment = timestamp(body.get(key))
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment and is_date(moment) else None
+
+
+def whole_number(value: object) -> int | None:
+    """Some controllers write a generation as text."""
+    return int(str(value)) if re.fullmatch(r"-?[0-9]{1,18}", str(value)) else None
 
 
 def created(body: Body, fallback: float) -> float:

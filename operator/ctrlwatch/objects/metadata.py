@@ -46,9 +46,9 @@ def owner_of(metadata: Body) -> Owner | None:
     owner = max(references, key=lambda each: bool(each.get("controller")), default=None)
     # The API server limits the length of none of these.
     parts = ("kind", "apiVersion", "name", "uid")
-    if owner is None or sum(len(owner[each]) for each in parts) > _LONGEST_OWNER:
+    if owner is None or sum(len(owner.get(each, "")) for each in parts) > _LONGEST_OWNER:
         return None
-    return Owner(ApiKind(owner["kind"], owner["apiVersion"]), owner["name"], owner["uid"])
+    return Owner(ApiKind(owner["kind"], owner["apiVersion"]), owner["name"], owner.get("uid", ""))
 
 
 def compare_managers(digest: bytes, metadata: Body) -> Comparison:

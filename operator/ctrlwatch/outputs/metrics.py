@@ -133,7 +133,7 @@ def _findings(findings: Iterable[Finding]) -> Iterator[Metric]:
 
 
 def _finding_labels(finding: Finding) -> tuple[str, ...]:
-    controller = _controller_labels(finding.controller or Controller(""))
+    controller = _controller_labels(finding.shown_controller or Controller(""))
     return (finding.reason, finding.severity, *controller, str(finding.caused).lower())
 
 

@@ -3,7 +3,7 @@
 - ctrlwatch's own namespace sees every finding whole.
 - A controller's registration and pods see its own findings whole: those come from its log.
 - Anywhere else, only that namespace's objects are named, and the rest are counted. Controllers are
-  named, but not placed. Log text stays in the log's namespace.
+  named, but not placed. Log text stays in the log's namespace, and a status in its object's.
 """
 
 import re
@@ -23,10 +23,15 @@ _WORD = re.compile(r"[^\s/=:,]+")
 
 def seen_on(finding: Finding, viewer: ObjectRef, own_namespace: str) -> Finding:
     """The finding as it may be shown in an Event on `viewer`, or in its status."""
-    if (viewer.namespace or "default") == own_namespace or _is_its_controllers(finding, viewer):
+    if (viewer.namespace or "default") == own_namespace:
         return finding
     description = finding.description
     is_hidden = partial(_is_hidden, viewer)
+    if any(map(is_hidden, finding.held_up)):  # They are not from its log.
+        names = object_list(finding.held_up), _narrowed_list(finding.held_up, viewer)
+        finding = replace(finding, holds_up=finding.holds_up.replace(*names))
+    if _is_its_controllers(finding, viewer):
+        return finding
     lists = sorted(_lists(finding), key=lambda refs: -len(object_list(refs)))
     narrowed = [refs for refs in lists if any(map(is_hidden, refs))]
     involved = chain(*narrowed, description.affected, description.members, description.objects)
@@ -36,6 +41,7 @@ def seen_on(finding: Finding, viewer: ObjectRef, own_namespace: str) -> Finding:
     )
     # Of a group, the log's text may be about any member.
     shows_log = has_the_log and not narrowed
+    is_own_quote = description.quoted and description.quoted.namespace == viewer.namespace != ""
     seen = replace(
         finding,
         because=_narrowed_text(finding.because, narrowed, viewer),
@@ -44,7 +50,8 @@ def seen_on(finding: Finding, viewer: ObjectRef, own_namespace: str) -> Finding:
         description=replace(
             description,
             summary=_narrowed_text(description.summary, narrowed, viewer),
-            quote=description.quote if shows_log else "",
+            aside=_narrowed_text(description.aside, narrowed, viewer),
+            quote=description.quote if shows_log or is_own_quote else "",
             commands=_without(description.commands, hidden_words),
         ),
     )
@@ -118,4 +125,4 @@ def _without_names(finding: Finding) -> Finding:
         quote="",
         commands=(),
     )
-    return replace(finding, description=description, because="")
+    return replace(finding, description=description, because="", holds_up="")

@@ -34,7 +34,7 @@ class Sink(Protocol):
         self, name: str, kind: str, body: Fields, registration: Spec | None = None
     ) -> None: ...
 
-    def add_deletion(self, kind: ApiKind, body: Fields) -> None: ...
+    def add_any(self, kind: ApiKind, body: Fields) -> None: ...
 
     def mark_listed(self, kind: str) -> None: ...
 
@@ -66,7 +66,7 @@ class Scan:
         """Returns when it began and ended, by the server's clock."""
         began, stopwatch = await self.lister.server_time(), time.monotonic()
         await self._list_objects()
-        await self.lister.deletions(self._sink.add_deletion)
+        await self.lister.all_kinds(self._sink.add_any)
         pods = await self.lister.pods()
         requests = [*self._controller_logs(pods), *self._tuned_logs(pods)]
         waiting = iter(requests)

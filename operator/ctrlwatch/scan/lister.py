@@ -17,7 +17,8 @@ from ctrlwatch.objects.controllers import slim_pod
 from ctrlwatch.objects.deletions import NAMESPACE
 from ctrlwatch.objects.fields import is_deleting
 from ctrlwatch.objects.kinds import LONGEST_HOLDER
-from ctrlwatch.watches.kinds import served_kinds
+from ctrlwatch.objects.statuses import has_status_to_read, is_event
+from ctrlwatch.watches.kinds import WARNINGS, served_kinds
 from ctrlwatch.watches.watch import malformed_as_api_error
 
 LISTS_AT_ONCE = 8
@@ -76,12 +77,13 @@ class Lister:
     async def leases(self, take: Callable[[Body], object]) -> bool:
         return await self.each(LEASES, lambda lease: take(_slim_lease(lease)), self.namespaces)
 
-    async def deletions(self, take: Callable[[ApiKind, Body], None]) -> None:
-        """Takes the objects that are being deleted, of every kind that may be listed."""
+    async def all_kinds(self, take: Callable[[ApiKind, Body], None]) -> None:
+        """Takes the custom resources, the Warnings and all that is being deleted."""
         try:
             served = [each for each in await served_kinds(self.api) if not each.holds_credentials]
+            served.append(WARNINGS)
         except ApiError as error:
-            self.skip("deletions", why_not(error))
+            self.skip("statuses and deletions", why_not(error))
             return
         unread: dict[str, set[ApiKind]] = {}
         slots = asyncio.Semaphore(LISTS_AT_ONCE)
@@ -91,7 +93,7 @@ class Lister:
                 async with slots:
                     with malformed_as_api_error():
                         async for body in self.api.objects(resource):
-                            if is_deleting(body):
+                            if is_deleting(body) or not resource.metadata_only:
                                 take(kind, body)
             except ApiError as error:
                 unread.setdefault(why_not(error), set()).add(kind)
@@ -104,6 +106,10 @@ class Lister:
             lists += [read(each.kind, resource) for resource in resources]
         await asyncio.gather(*lists)
         for why, kinds in unread.items():
+            if custom := sum(map(has_status_to_read, kinds)):
+                self.skip(f"the statuses of {counted(custom, 'custom kind')}", why)
+            if any(map(is_event, kinds)):
+                self.skip("Warning Events", why)
             self.skip(f"the deletions of {counted(len(kinds), 'kind')}", why)
 
 

@@ -10,6 +10,7 @@ from ctrlwatch.detectors.writes.fights import OBJECT_FIGHT
 from ctrlwatch.engine.engine import Engine
 from ctrlwatch.kube.port import ApiError
 from ctrlwatch.model.object_signals import KindAbsent, KindBlind, KindVisible
+from ctrlwatch.model.reasons import Scope
 from ctrlwatch.model.refs import ObjectRef, Source, is_named_by
 from ctrlwatch.model.write_signals import write_source
 from ctrlwatch.watches.clock import WatchClock
@@ -36,15 +37,15 @@ class Coverage:
         hot = self._engine.churn.to_inspect(now)
         self._source.inspect((each.kind, each.ref) for each in (*hot, *also_inspect))
         written: dict[ObjectRef, ObjectRef] = {}
-        deleted: list[ObjectRef] = []
+        kept: list[ObjectRef] = []
         for finding in self._engine.open_findings():
             subject, affected = finding.subject, finding.description.affected
-            if finding.reason == DELETION_STUCK:
-                deleted += affected
+            if finding.reason == DELETION_STUCK or finding.reason.scope is Scope.STATUS:
+                kept += affected
             elif subject and finding.reason in (OBJECT_FIGHT, RECONCILE_LOOP):
                 # Where a log left out the kind, the description has it.
                 written[subject] = next((r for r in affected if is_named_by(r, subject)), subject)
-        self._report_views(written.values(), deleted, now)
+        self._report_views(written.values(), kept, now)
         self._clocks = {
             ref: self._clocks.get(ref) or WatchClock(self._ticked_at) for ref in written.values()
         }
@@ -67,12 +68,12 @@ class Coverage:
         return min([self._clocks[ref].read(now, is_watched), *filter(None, pauses)])
 
     def _report_views(
-        self, written: Collection[ObjectRef], deleted: list[ObjectRef], now: float
+        self, written: Collection[ObjectRef], kept: list[ObjectRef], now: float
     ) -> None:
         """Feeds KindBlind for each kind that a finding rests on and that cannot be read."""
         source = self._source
         listed = {watch for watch in source.watches if watch.deleting}
-        listed.update(watch for ref in deleted for watch in source.watches_of(ref))
+        listed.update(watch for ref in kept for watch in source.watches_of(ref))
         errors: dict[Watch, ApiError | None] = {
             watch: watch.error
             for ref in written
@@ -84,7 +85,7 @@ class Coverage:
             for watch, error in errors.items()
             if error and not watch.refused
         }
-        if source.served is None and source.error and (written or deleted):
+        if source.served is None and source.error and (written or kept):
             blind["the cluster's kinds"] = str(source.error)
         for name in self._blind.keys() - blind.keys():
             self._engine.feed(KindAbsent(now, name))  # It is read again, or no longer matters.

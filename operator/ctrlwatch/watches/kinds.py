@@ -9,6 +9,7 @@ from ctrlwatch.kube.resources import LEASES, Resource
 from ctrlwatch.model.write_signals import ApiKind
 from ctrlwatch.objects.deletions import NAMESPACE
 from ctrlwatch.objects.kinds import KINDS
+from ctrlwatch.objects.statuses import has_status_to_read, is_event
 from ctrlwatch.watches.watch import malformed_as_api_error
 
 CHECKED_KINDS = {
@@ -46,11 +47,16 @@ class ServedKind(NamedTuple):
         return self.resource.plural in _SECRETS or self.resource.plural.endswith("tokens")
 
     def resources(self, namespaces: Sequence[str], *, cluster_scoped: bool) -> list[Resource]:
-        """What is read of it: metadata, but for the status that says what holds a namespace."""
-        resource = self.resource._replace(metadata_only=self.kind != NAMESPACE)
+        """What is read of it: only metadata, unless its status or its text matters."""
+        is_whole = self.kind == NAMESPACE or has_status_to_read(self.kind) or is_event(self.kind)
+        resource = self.resource._replace(metadata_only=not is_whole)
         if self.namespaced:
             return [resource._replace(namespace=each) for each in namespaces or ("",)]
         return [resource] if cluster_scoped else []
+
+
+WARNINGS = ServedKind(Resource("Event", "", "v1", "events", field_selector="type=Warning"), True)
+"""Events of the newer API are in the same store, so they show here too."""
 
 
 class Rules(NamedTuple):

@@ -9,9 +9,11 @@ from ctrlwatch.kube.resources import Resource
 from ctrlwatch.kube.watch import watch
 from ctrlwatch.model.deletion_signals import NamespaceTerminating
 from ctrlwatch.model.refs import ObjectRef
+from ctrlwatch.model.status_signals import StatusGone
 from ctrlwatch.model.write_signals import ApiKind, ObjectChanged, WritesVisible
 from ctrlwatch.objects.deletions import NAMESPACE, terminating_namespace
 from ctrlwatch.objects.fields import is_deleting
+from ctrlwatch.objects.statuses import has_status_to_read, object_status, warning_event
 from ctrlwatch.watches.watch import Link, Watch, malformed_as_api_error
 
 _PAUSE_AFTER_REFUSAL_SECONDS = 600
@@ -27,11 +29,14 @@ class ObjectWatch(Watch):
         super().__init__(link, resource)
         self.kind = ApiKind(resource.kind, resource.api_version)
         self.listed = False
-        """The objects that were being deleted when the watch last opened have been reported."""
+        """What there was to report when the watch last opened has been reported."""
         self.list_error: ApiError | None = None
         """The latest failure since the last whole list."""
         self.deleting: dict[ObjectRef, str] = {}
         """The uid of each object that is being deleted."""
+        self.summarised: dict[ObjectRef, str] = {}
+        """The uid of each object whose status has been reported."""
+        self._has_status = has_status_to_read(self.kind)
         self._on_change = on_change
         self._changed_during_list: set[ObjectRef] | None = None
         """None unless a list is under way, and the watch has been open throughout."""
@@ -42,20 +47,20 @@ class ObjectWatch(Watch):
         self._report_visibility()
 
     def forget(self) -> None:
-        """Ends the findings about its deletions. For a kind that is gone, or no longer allowed."""
-        for ref in list(self.deleting):
+        """Ends the findings about its objects. For a kind that is gone, or no longer allowed."""
+        for ref in {*self.deleting, *self.summarised}:
             self._report_gone(ref)
 
     async def relist(self) -> None:
-        """Reports what is being deleted, and what has gone unseen."""
-        missing = set(self.deleting)
+        """Reports each status, what is being deleted, and what has gone unseen."""
+        missing = {*self.deleting, *self.summarised}
         newer = self._changed_during_list = set()
         try:
             with malformed_as_api_error():
                 async for body in self._link.api.objects(self.resource):
                     if self._changed_during_list is None:
                         return
-                    if is_deleting(body) and (ref := self.resource.ref(body)) not in newer:
+                    if self._is_kept(body) and (ref := self.resource.ref(body)) not in newer:
                         missing.discard(ref)
                         self._report(ref, "LISTED", body)
             if self._changed_during_list is not None:
@@ -74,6 +79,9 @@ class ObjectWatch(Watch):
             version = await self._link.api.current_version(self.resource)
         await watch(self._link.api, self.resource, self._handle, self._opened, version)
 
+    def _is_kept(self, body: Body) -> bool:
+        return self._has_status or is_deleting(body)
+
     def _handle(self, change: str, body: Body) -> None:
         ref = self.resource.ref(body)
         if self._changed_during_list is not None:
@@ -83,6 +91,12 @@ class ObjectWatch(Watch):
 
     def _report(self, ref: ObjectRef, change: str, body: Body) -> None:
         now, metadata, feed = time.time(), body["metadata"], self._link.feed
+        if self._has_status and change != "DELETED":
+            status = object_status(self.kind, body, now)
+            self.summarised[ref := status.ref] = metadata.get("uid", "")
+            feed(status)
+        elif self.summarised.pop(ref, None) is not None:
+            feed(StatusGone(now, self.kind, ref))
         for key in _DROPPED:
             metadata.pop(key, None)
         if change != "DELETED" and is_deleting(body):
@@ -94,7 +108,11 @@ class ObjectWatch(Watch):
         feed(ObjectChanged(now, self.kind, ref, change, metadata))
 
     def _report_gone(self, ref: ObjectRef) -> None:
-        self._report(ref, "DELETED", {"metadata": {"uid": self.deleting.get(ref, "")}})
+        if ref in self.deleting:
+            self._report(ref, "DELETED", {"metadata": {"uid": self.deleting[ref]}})
+        else:
+            del self.summarised[ref]
+            self._link.feed(StatusGone(time.time(), self.kind, ref))
 
     def _opened(self) -> None:
         if not self.is_open:
@@ -113,3 +131,17 @@ class ObjectWatch(Watch):
     def _report_visibility(self) -> None:
         namespace = self.resource.namespace
         self._link.feed(WritesVisible(time.time(), self.kind, namespace, self.is_open))
+
+
+class WarningWatch(ObjectWatch):
+    """Events are evidence about other objects, so their own writes and deletions do not count."""
+
+    def _is_kept(self, body: Body) -> bool:
+        return True
+
+    def _report(self, ref: ObjectRef, change: str, body: Body) -> None:
+        if change != "DELETED" and (event := warning_event(body, time.time())):
+            self._link.feed(event)
+
+    def _report_visibility(self) -> None:
+        pass

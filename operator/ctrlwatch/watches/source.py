@@ -16,8 +16,8 @@ from ctrlwatch.kube.resources import CRDS, Resource
 from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.model.write_signals import ApiKind
 from ctrlwatch.watches.inspections import KindInspection, ObjectInspection
-from ctrlwatch.watches.kinds import ServedKind, list_error, own_rules, served_kinds
-from ctrlwatch.watches.object_watch import ObjectWatch
+from ctrlwatch.watches.kinds import WARNINGS, ServedKind, list_error, own_rules, served_kinds
+from ctrlwatch.watches.object_watch import ObjectWatch, WarningWatch
 from ctrlwatch.watches.watch import Link
 
 MOST_WATCHES = 1000
@@ -35,6 +35,7 @@ class ObjectSource:
         *,
         cluster_scoped: bool = True,
         only_with: Resource | None = None,
+        with_warnings: bool = False,
     ) -> None:
         """No namespaces means all. Nothing is watched unless the kind `only_with` may be."""
         self.link, self.namespaces = link, namespaces
@@ -48,6 +49,7 @@ class ObjectSource:
         self.kind_inspections: list[KindInspection] = []
         """Registrations add and remove theirs."""
         self._cluster_scoped, self._only_with = cluster_scoped, only_with
+        self._also_served = [WARNINGS] * with_warnings
         self._by_kind: dict[str, list[ObjectWatch]] = {}
         self._inspections: dict[tuple[ApiKind, ObjectRef], ObjectInspection] = {}
         self._crds_changed = asyncio.Event()
@@ -62,9 +64,11 @@ class ObjectSource:
         return [*filter(None, own), *(k for k in self.kind_inspections if k.resource.holds(ref))]
 
     def locate(self, ref: ObjectRef) -> tuple[str, str] | None:
-        """The apiVersion and uid of an object that is being deleted, or written under `fights`."""
+        """The apiVersion and uid of a custom resource, or of an object that is being deleted or
+        is written under `fights`."""
+        watches = self.watches_of(ref)
         found = (
-            *((each, each.deleting.get(ref)) for each in self.watches_of(ref)),
+            *((each, each.summarised.get(ref) or each.deleting.get(ref)) for each in watches),
             *((each, each.uids.get(ref)) for each in self.kind_inspections),
         )
         return next(((watch.resource.api_version, uid) for watch, uid in found if uid), None)
@@ -107,7 +111,7 @@ class ObjectSource:
 
     async def refresh(self) -> None:
         """Raises ApiError."""
-        api, served = self.link.api, await served_kinds(self.link.api)
+        api, served = self.link.api, await served_kinds(self.link.api) + self._also_served
         served += await self._missing_but_not_gone(served)
         rules = {place: await own_rules(api, place) for place in ("", *self.namespaces)}
         granted = {
@@ -143,7 +147,7 @@ class ObjectSource:
                 on_refresh()
 
     async def keep_listing(self) -> NoReturn:
-        """Reports what is being deleted: one kind at a time, once after each gap in its watch."""
+        """Lists one kind at a time, once after each gap in its watch."""
         retry_at = 0.0
         while True:
             retries = time.monotonic() >= retry_at
@@ -195,10 +199,14 @@ class ObjectSource:
             if not watch or watch.resource != resource:
                 is_crds = resource.qualified == CRDS.qualified
                 on_change = self._crds_changed.set if is_crds else lambda: None
-                watch = ObjectWatch(self.link, resource, on_change)
+                make = (
+                    WarningWatch if resource.kind == "Event" and not resource.group else ObjectWatch
+                )
+                watch = make(self.link, resource, on_change)
                 if earlier:
                     earlier.close()
                     watch.deleting, watch.list_error = earlier.deleting, earlier.list_error
+                    watch.summarised = earlier.summarised
             self.watches.append(watch)
             self._by_kind[resource.kind].append(watch)
         for watch in old.values():

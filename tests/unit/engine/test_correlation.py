@@ -27,8 +27,9 @@ def denied_and_leaderless(*thresholds, **named):
 
 
 def test_causes_are_known_reasons_and_form_no_circle():
-    # These lead only from a controller to the cluster, and from a log to an object's writes.
-    one_way = (Via.CLUSTER, Via.SAME_OBJECT)
+    # These lead only from a controller to the cluster, from a log to an object's writes, and
+    # from objects that wait to the one that they wait for.
+    one_way = (Via.CLUSTER, Via.SAME_OBJECT, Via.BLOCKED)
     graph = {
         name: [
             one for cause in reason.caused_by if cause.via not in one_way for one in cause.reasons

@@ -22,7 +22,7 @@ _OBJECTS = re.compile(
     r"/(?P<folder>(?:core|apps|batch|[^/]+\.[^/]+)/[a-z]+)(?:/[^/]+)?\.(?:yaml|json)$"
 )
 _NAMESPACE_OBJECT = re.compile(r"/namespaces/([^/]+)/\1\.yaml$")
-_UNUSED_FOLDERS = ("core/secrets", "core/events", "events.k8s.io/events")
+_UNUSED_FOLDERS = ("core/secrets",)
 _OTHER_POD_LOGS = (
     # /var/log/pods and /var/log/containers, both of which `kind export logs` copies.
     rf"/(?P<namespace>{_NAME})_(?P<pod>{_NAME})_[0-9a-f-]+/(?P<container>{_NAME})/\d+\.log[^/]*$",
@@ -47,7 +47,7 @@ class Role(IntEnum):
     TIMESTAMP = 2
     POD_LOG = 3
     OTHER_OBJECTS = 4
-    """Of a kind that is read only for stuck deletions."""
+    """Of a kind that has no check of its own."""
     OTHER = 5
     UNUSED = 6
 

@@ -21,6 +21,7 @@ from ctrlwatch.model.pod_names import guess_workload
 from ctrlwatch.model.refs import Controller, ObjectRef, Source
 from ctrlwatch.model.registration import Spec
 from ctrlwatch.model.settings import Settings
+from ctrlwatch.model.status_signals import ObjectStatus, WarningEvent
 from ctrlwatch.model.text import printable
 from ctrlwatch.model.times import parse_time
 from ctrlwatch.model.write_signals import ApiKind
@@ -30,11 +31,19 @@ from ctrlwatch.objects.fields import Body
 from ctrlwatch.objects.kinds import KINDS
 from ctrlwatch.objects.pods import log_source, pod_state, workload_name
 from ctrlwatch.objects.presets import preset_of
+from ctrlwatch.objects.statuses import (
+    has_status_to_read,
+    is_custom_group,
+    is_event,
+    object_status,
+    warning_event,
+)
 from ctrlwatch.outputs.reports.report import Update
 
 MOST_OBJECTS = 250_000
 LARGEST_OBJECT_BYTES = 4 << 20
 """etcd takes 1.5 MB."""
+_ANY_KIND = "*"
 _GROUPS = {"Pod": "", **{name: kind.group for name, kind in KINDS.items()}}
 
 # Times of things that have happened; a deletionTimestamp lies in the future.
@@ -44,6 +53,8 @@ _PAST_TIME = re.compile(
 )
 # A CRD's schema has this key too, but with no time.
 _DELETION_TIME = re.compile(rb"""deletionTimestamp"?: ?["']?[0-9]{4}-""")
+_WARNING = re.compile(rb"""type"?: ?["']?Warning""")
+_GROUP = re.compile(rb"""apiVersion"?: ?["']?([a-z0-9.-]++)/""")
 _WRONG_SHAPE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 
 
@@ -65,6 +76,8 @@ class Inventory:
         self.updates: list[Update] = []
         self._deletions: dict[tuple[str, ObjectRef], Deletion] = {}
         self._terminating: dict[str, NamespaceTerminating] = {}
+        self._statuses: dict[tuple[str, ObjectRef], ObjectStatus] = {}
+        self._warnings: dict[tuple[str, str], WarningEvent] = {}
         self._latest: dict[str, float] = {}
 
     def __contains__(self, ref: ObjectRef | None) -> bool:
@@ -86,39 +99,65 @@ class Inventory:
             self.partial_kinds.add(kind)
             return False
         with suppress(ValueError):
-            latest = max(parse_time(time.decode()) for time in set(_PAST_TIME.findall(text))) // 1
-            self._latest[kind] = max(latest, self._latest.get(kind, latest))
+            self._saw(kind, max(parse_time(t.decode()) for t in set(_PAST_TIME.findall(text))))
         if signal:
             self._stored[ref] = kept
         self._check_size()
         return True
 
-    def add_deletion(self, kind: ApiKind, body: Any) -> bool:
-        """Takes any object, and keeps it if it is being deleted. False if it is malformed."""
+    def add_any(self, kind: ApiKind, body: Any) -> bool:
+        """Keeps what an object of any kind tells: its deletion, status or Warning.
+
+        False if it is malformed.
+        """
         try:
+            if "metadata" not in body:
+                return True  # A configuration file, such as a Kustomization, has a kind too.
             if found := deletion(kind, body["metadata"], 0):
                 _check_types(found)
                 self._deletions[kind.group, found.ref] = found
                 if kind == NAMESPACE:
                     self._terminating[found.ref.name] = terminating_namespace(body, 0)
+            if is_event(kind):
+                self._add_event(body)
+            elif has_status_to_read(kind) and "name" in body["metadata"]:
+                status = object_status(kind, body, 0)
+                _check_types(status)
+                self._statuses[kind.group, status.ref] = status
+                times = status.created, status.outcome.since, status.status_written
+                self._saw(_ANY_KIND, *times, status.spec_written)
         except (*_WRONG_SHAPE, msgspec.MsgspecError):
             return False
+        self._check_size()
         return True
+
+    def _add_event(self, body: Body) -> None:
+        if event := warning_event(body, 0):
+            _check_types(event)
+            self._warnings[event.ref.namespace, event.name] = event
+            self._saw(_ANY_KIND, event.last)
+
+    def _saw(self, kind: str, *times: float | None) -> None:
+        if latest := max(filter(None, (*times, self._latest.get(kind))), default=None):
+            self._latest[kind] = latest // 1
 
     def update(self, later: "Inventory") -> None:
         self._stored |= later._stored
         self._deletions |= later._deletions
         self._terminating |= later._terminating
+        self._statuses |= later._statuses
+        self._warnings |= later._warnings
         self.listed_kinds |= later.listed_kinds
         self.partial_kinds |= later.partial_kinds
         self.updates = later.updates or self.updates
         for kind, latest in later._latest.items():
-            self._latest[kind] = max(latest, self._latest.get(kind, latest))
+            self._saw(kind, latest)
         self._check_size()
 
     def counts(self) -> Counter[str]:
         deleted = Counter(f"deleted {each.kind.name}" for each in self._deletions.values())
-        return Counter(ref.kind for ref in self._stored) + deleted
+        others = Counter({"custom resource": len(self._statuses), "Warning": len(self._warnings)})
+        return Counter(ref.kind for ref in self._stored) + deleted + others
 
     def latest_time(self, kind: str = "") -> float | None:
         return self._latest.get(kind) if kind else max(self._latest.values(), default=None)
@@ -147,8 +186,8 @@ class Inventory:
                 lease = ObjectRef("Lease", namespace, spec.lease.name)
             yield Registered(now, controller, Settings(), likely_lease=lease, optional=True)
             yield PodsVisible(now, controller)
-        yield from (replace(each, time=now) for each in self._deletions.values())
-        yield from (replace(each, time=now) for each in self._terminating.values())
+        for kept_signals in (self._deletions, self._terminating, self._statuses, self._warnings):
+            yield from (replace(each, time=now) for each in kept_signals.values())
         for kind in sorted(visible):
             yield KindVisible(now, kind)
 
@@ -173,18 +212,22 @@ class Inventory:
         return visible, {ObjectRef("Node", "", name) for name in untuned}
 
     def _check_size(self) -> None:
-        if len(self._stored) > MOST_OBJECTS:
+        if len(self._stored) + len(self._statuses) + len(self._warnings) > MOST_OBJECTS:
             raise InputError(f"the input holds over {MOST_OBJECTS:,} objects; analyze a part of it")
 
 
 def is_used(kind: ApiKind) -> bool:
-    """True if a check uses objects of that kind that are not being deleted."""
+    """True if the kind has a check of its own."""
     return _GROUPS.get(kind.name) == kind.group
 
 
-def has_deletion(document: bytes) -> bool:
-    """Quick, so that the documents of other kinds need not be parsed."""
-    return _DELETION_TIME.search(document) is not None
+def may_matter(text: bytes) -> bool:
+    """Quick, so that most objects and documents without a check of their own need no parsing."""
+    is_warning = b"Warning" in text and _WARNING.search(text)
+    if is_warning or _DELETION_TIME.search(text):
+        return True
+    groups = (match[1].decode() for match in _GROUP.finditer(text))
+    return any(map(is_custom_group, groups))
 
 
 def _updates(cluster_version: Body) -> list[Update]:

@@ -98,7 +98,9 @@ def _yaml_items(document: bytes, start: int, end: int) -> Iterator[Any]:
     while start < end:
         following = _NEXT_ITEM.search(document, start, end)
         stop = following.end() if following else end
-        yield _load_mapping(b" " + document[start + 1 : stop])  # without its dash
+        item = b" " + document[start + 1 : stop]  # without its dash
+        if not (b"\n  type: Normal\n" in item and b"\n  kind: Event\n" in item):
+            yield _load_mapping(item)
         start = stop
 
 

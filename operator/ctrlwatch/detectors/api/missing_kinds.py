@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ctrlwatch.detectors.base import Detector, Handlers
-from ctrlwatch.detectors.helpers import errors
+from ctrlwatch.detectors.helpers import advice, errors
 from ctrlwatch.detectors.helpers.phrases import named, pods_of, tense, who
 from ctrlwatch.model.finding import Clause, Description, Finding, Identity
 from ctrlwatch.model.log_signals import (
@@ -31,6 +31,10 @@ API_MISSING = Reason(
 INFORMER_RETRY = 15
 """A line about synced caches may be about any informer, so the failing one gets this to retry."""
 _LISTED = 30
+_INSTALL = (
+    "Install or upgrade the CRDs (Helm does not upgrade them), repair the aggregated API, or run a "
+    "version of the controller that fits this cluster."
+)
 _ANY_KIND = "PartialObjectMetadata"
 
 
@@ -43,12 +47,12 @@ class _Missing(Struct):
         kinds = [
             named(kind) + (f" ({named(api)})" if api else "") for kind, api in self.kinds.items()
         ]
+        is_metrics = all(map(advice.is_about_metrics, kinds))
         return Description(
             f"{who(finding)} {tense(finding, 'needs', 'needed')} {listing(kinds, 5)}, which the "
             f"API server {tense(finding, 'does', 'did')} not serve",
-            "Install or upgrade the CRDs (Helm does not upgrade them), repair the aggregated "
-            "API, or run a version of the controller that fits this cluster.",
-            commands=("kubectl api-resources",),
+            advice.NO_METRICS_SERVER if is_metrics else _INSTALL,
+            commands=("kubectl get apiservices" if is_metrics else "kubectl api-resources",),
             brief=Clause("needs a kind that is not served", "needed a kind that was not served"),
             details={"kinds": kinds},
             culprit=f"{listing(kinds)} not served",

@@ -29,7 +29,7 @@ DELETION_STUCK = Reason(
     scope=Scope.CLUSTER,
     caused_by=(
         Cause(("DiscoveryFailing",), Via.ANYONE, Symptom.API_UNAVAILABLE),
-        Cause(("ReconcileFailing",), Via.MEMBER),
+        Cause(("ReconcileFailing", "ObjectNotReady"), Via.MEMBER),
         Cause(
             (
                 *("ControllerAbsent", "LeaderMissing", "LeaseDenied", "ControllerCrashed"),

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from ctrlwatch.detectors.base import Context
 from ctrlwatch.detectors.errors.throttling import CLIENT_THROTTLED
-from ctrlwatch.detectors.helpers import errors
-from ctrlwatch.detectors.helpers.commands import with_group
+from ctrlwatch.detectors.helpers import advice, errors
+from ctrlwatch.detectors.helpers.commands import describe_key, kubectl_logs, with_group
 from ctrlwatch.detectors.helpers.phrases import named, object_list, pods_of, tense, verb, who
-from ctrlwatch.detectors.reconciles import advice
+from ctrlwatch.detectors.helpers.referents import missing_referent
 from ctrlwatch.detectors.reconciles.last_failures import Failure, IsOutlived, LastFailures
 from ctrlwatch.logs.meaning.causes import ErrorKind, kind_of
 from ctrlwatch.model.excerpt import quoted
@@ -22,6 +22,7 @@ from ctrlwatch.model.reasons import (
     Reason,
     Severity,
     Symptom,
+    Threshold,
     Via,
     count,
 )
@@ -33,11 +34,13 @@ RECONCILE_FAILING = Reason(
     "ReconcileFailing",
     Severity.WARNING,
     "One key fails several times in a row, by its queue's result or by an error line that names "
-    "it. Conflicts do not count. Keys with the same error are one finding.",
+    "it; or, on an object with no status to say so, by a Warning that goes on. Conflicts do not "
+    "count. Keys with the same error are one finding.",
     fires_after=2 * MINUTE,
     resolve_after=1100,  # A work queue backs off to 1,000 s.
     update_grace=True,
     failures=count(3, "failures of one key in a row"),
+    warningsFor=Threshold(30 * MINUTE, "how long a Warning Event must have been repeating"),
     # A retry within 90 s needs no pace: a call that times out takes a minute by itself.
     recurrence=Recurrence("failures", gap=90, pace=Pace.STEADY, quiet=90, backs_off=True),
     caused_by=(
@@ -46,6 +49,7 @@ RECONCILE_FAILING = Reason(
         Cause(("PanicRecovered",), symptom=Symptom.PANIC),
         Cause(("LeaseDenied",), symptom=Symptom.LEASE_DENIED),
         Cause(("ManagedClusterLeaseDenied",), Via.SAME_CLUSTER),
+        Cause(("ObjectNotReady", "ObjectIgnored"), Via.BLOCKED),
     ),
 )
 
@@ -66,16 +70,18 @@ _PATIENCE = 5
 """An error that is a wait must last this many times the reason's `for`."""
 
 
-class _Key(NamedTuple):
+class FailingKey(NamedTuple):
     source: Source
     key: ReconcileKey
     run: str
     """Errors that are counted apart from the key's other failures."""
 
 
-class _FailingKeys(Struct):
+class FailingKeys(Struct):
     source: Source
     error: str = ""
+    latest: ObjectRef | None = None
+    """The object that `error` is about."""
     keys: dict[ReconcileKey, tuple[ObjectRef, ObjectRef]] = {}
     """Each with its object, and the same with its API group where the log tells."""
 
@@ -84,14 +90,18 @@ class _FailingKeys(Struct):
         names = [named(subject) for subject in subjects[:_LISTED]]
         reconcilers = sorted({key.reconciler for key in self.keys} - {""})
         reconcilers = [named(name) for name in reconcilers[:_LISTED]]
-        unrecovered = dict.fromkeys(each.key for each in finding.runs if isinstance(each, _Key))
+        unrecovered = dict.fromkeys(
+            each.key for each in finding.runs if isinstance(each, FailingKey)
+        )
         failing = [self.keys[key] for key in unrecovered if key.name and key in self.keys]
         if subjects:
             what = f" {object_list(subjects)}"
         else:
             what = f" in {listing(reconcilers)}" if reconcilers else ""
         objects = tuple(grouped for _, grouped in failing[:_OBJECTS])
-        cause, remedy = advice.cause_and_advice(self.error)
+        example = next(iter(objects or subjects), None)
+        missing = self.latest and missing_referent(self.error, self.latest)
+        cause, remedy, commands = advice.advise(self.error, example, missing)
         denial = errors.denial(self.error)
         repeats = finding.count > len(self.keys) or (finding.run and finding.run.attempt > 1)
         fails = tense(finding, "keeps failing", "kept failing") if repeats else "failed"
@@ -100,9 +110,8 @@ class _FailingKeys(Struct):
             (denial and denial.advice_for_agent)
             or f"{remedy} {_retrying(finding.run) if subjects else ''}".strip(),
             quote=quoted(self.error),
-            commands=advice.commands(
-                self.error, next(iter(objects or subjects), None), self.source
-            ),
+            # Without a kind, as in kopf's log, no command can name the object.
+            commands=commands or describe_key(example) or kubectl_logs(self.source, "--tail=100"),
             brief=verb("keeps", "kept", "failing to reconcile"),
             details={
                 "objects": names,
@@ -111,7 +120,7 @@ class _FailingKeys(Struct):
                 "cause": str(kind_of(self.error) or ""),
             },
             affected=pods_of(self.source),
-            lists=(subjects,),
+            lists=(subjects, [missing]) if missing else (subjects,),
             members=[subject for subject, _ in failing] or subjects,
             objects=objects,
             culprit=advice.culprit(self.error),
@@ -149,12 +158,12 @@ class Failures:
             policy = replace(policy, lasts=_PATIENCE * self._wait(controller))
         if self.last:
             self.last.note(failure)
-        self._report(failure, policy, _Key(line.source, key, run), attempt)
+        self._report(failure, policy, FailingKey(line.source, key, run), attempt)
 
     def recovered(self, key: ReconcileKey, line: Line) -> None:
         identity = Identity(RECONCILE_FAILING, line.source.controller)
         for run in ("", _FLEETING_RUN):
-            self._findings.end(identity, line.time, of=_Key(line.source, key, run))
+            self._findings.end(identity, line.time, of=FailingKey(line.source, key, run))
         if self.last:
             self.last.forget(line.source, key)
 
@@ -167,14 +176,14 @@ class Failures:
         self,
         failure: Failure,
         policy: Recurrence,
-        of: _Key | None = None,
+        of: FailingKey | None = None,
         attempt: int = 0,
         count: int = 1,
     ) -> None:
         line, key, kind, error, _ = failure
         text = errors.normalised(error, key.name, key.namespace)
         identity = Identity(RECONCILE_FAILING, line.source.controller, None, text)
-        notes = self._findings.notes(identity, line.time, _FailingKeys(line.source), key.reconciler)
+        notes = self._findings.notes(identity, line.time, FailingKeys(line.source), key.reconciler)
         if not self._findings.observe(
             identity,
             line,
@@ -188,6 +197,7 @@ class Failures:
             return
         notes.source, notes.error = line.source, error
         known = notes.keys.get(key)
+        notes.latest = ObjectRef(kind, key.namespace, key.name)
         if (known is None or (kind and not known[0].kind)) and len(notes.keys) < _KEYS_PER_FINDING:
             subject = ObjectRef(kind, key.namespace, key.name)
             notes.keys[key] = subject, with_group(subject, line)

@@ -31,14 +31,27 @@ class WriteAccess:
         """False until the question is answered."""
         if controller.trusted or ref.home == controller.namespace:
             return True
-        reach = Reach(controller, kind, ref.namespace)
-        answers = self._answers.get(controller)
+        answer = self._answer(Reach(controller, kind, ref.namespace), now)
+        return answer is not None and answer.allowed
+
+    def made_for(self, kind: ApiKind, namespace: str, now: float) -> list[Controller]:
+        """The controllers that may write that kind in particular. None until all have answered."""
+        answers = [
+            self._answer(Reach(each, kind, namespace if each.namespace == namespace else ""), now)
+            for each, state in self._cluster.registered()
+            if state.current_pods()
+        ]
+        able = [each for each in answers if each and each.allowed and not each.to_anything]
+        return [each.reach.controller for each in able] if all(answers) else []
+
+    def _answer(self, reach: Reach, now: float) -> WriteAccessReviewed | None:
+        answers = self._answers.get(reach.controller)
         answer = answers.get(reach) if answers else None
         if answer is None or now - answer.time > _ASK_AGAIN_AFTER:
-            wanted = self._wanted.setdefault(controller, set())
+            wanted = self._wanted.setdefault(reach.controller, set())
             if len(wanted) < _MOST_QUESTIONS:
                 wanted.add(reach)
-        return answer is not None and answer.allowed
+        return answer
 
     def questions(self) -> list[MayWrite]:
         """A controller without a pod keeps the answers that it has."""

@@ -4,6 +4,7 @@ import msgspec
 
 from ctrlwatch.kube.port import Body
 from ctrlwatch.model.reasons import Severity
+from ctrlwatch.model.registration import COMPONENT
 from ctrlwatch.model.times import format_time
 from ctrlwatch.outputs.events import record
 from ctrlwatch.outputs.events.episode import EpisodeEvents, Series
@@ -11,7 +12,6 @@ from ctrlwatch.outputs.events.targets import Installation
 from ctrlwatch.outputs.events.wording import firing_message, resolved_message
 from ctrlwatch.outputs.visibility import seen_on
 
-COMPONENT = "ctrlwatch"
 RECORDED = "FindingRecorded"
 """The reason of a home Event on ctrlwatch itself, where the Warning is on the object concerned."""
 MOVED = "FindingMoved"

@@ -13,7 +13,8 @@ from ctrlwatch.model.token_bucket import TokenBucket
 FINDINGS_AT_ONCE = 25
 FINDINGS_PER_SECOND = 1 / 60
 MAX_FINDINGS = 100
-"""These three hold for one reason of one trusted registration, one tenant, or the cluster."""
+"""These three hold for one reason of one trusted registration, one tenant or its objects, or
+the cluster."""
 WRITES_AT_ONCE, WRITES_PER_SECOND = 60, 10
 TENANT_WRITES_AT_ONCE, TENANT_WRITES_PER_SECOND = 20, 1
 
@@ -30,7 +31,9 @@ def importance(finding: Finding) -> tuple[bool, int]:
 
 
 def _group(finding: Finding) -> object:
-    return tenant_of(finding) or finding.controller, finding.reason
+    example = next(iter(finding.description.members), None)
+    namespace = example.namespace if example and finding.description.quoted else ""
+    return tenant_of(finding) or finding.controller or namespace, finding.reason
 
 
 class Quota:

@@ -70,6 +70,8 @@ class EventRecord(Struct, frozen=True, rename="camel", omit_defaults=True):
     unaffected: Annotated[tuple[ObjectRef, ...], Meta(max_length=MAX_TARGETS)] = ()
     """The targets that are not in Description.affected. Such a pod must not be shown the log."""
     culprit: str = ""
+    suspect: Controller | None = None
+    quoted: ObjectRef | None = None
 
 
 def encode(finding: Finding, episode: str, targets: tuple[Target, ...], *, resolved: bool) -> str:
@@ -104,6 +106,8 @@ def encode(finding: Finding, episode: str, targets: tuple[Target, ...], *, resol
             objects=_printable(finding.description.objects[:MAX_TARGETS]),
             unaffected=tuple(t.ref for t in targets if t.ref not in finding.description.affected),
             culprit=finding.description.culprit,
+            suspect=finding.description.suspect,
+            quoted=finding.description.quoted,
         )
     return msgspec.json.encode(record).decode()
 
@@ -144,6 +148,9 @@ def to_finding(record: EventRecord, controller: Controller | None) -> Finding:
         objects=_printable(record.objects),
         culprit=printable(record.culprit),
         members=record.members,
+        # A record with a controller may be a tenant's, and only the cluster's findings have one.
+        suspect=None if controller else record.suspect,
+        quoted=None if controller else record.quoted,
         severity=record.severity,
     )
     return Finding(

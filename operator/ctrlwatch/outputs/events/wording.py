@@ -5,8 +5,7 @@ It is one line, since `kubectl get` shows no more, and the commands come last, r
 
 from itertools import accumulate
 
-from ctrlwatch.model.excerpt import abridged
-from ctrlwatch.model.finding import Finding, logged
+from ctrlwatch.model.finding import Finding
 from ctrlwatch.model.text import counted
 from ctrlwatch.model.times import format_duration
 
@@ -33,8 +32,7 @@ def resolved_message(finding: Finding) -> str:
 
 def _problem(finding: Finding) -> str:
     """A long list of objects gives way to the error."""
-    quote = finding.description.quote
-    error = logged(abridged(quote, MAX_PROBLEM * 2 // 3)) if quote else ""
+    error = finding.description.quotation(MAX_PROBLEM * 2 // 3)
     return _cut(finding.message_without_quote, MAX_PROBLEM - len(error)) + error
 
 

@@ -9,13 +9,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from ctrlwatch.model.finding import Finding, Span, State
+from ctrlwatch.model.finding import LOGGED, REPORTED, Finding, Span, State
 from ctrlwatch.model.reasons import Severity
 from ctrlwatch.model.settings import MOST_MUTED_MEMBERS, member_hash
 from ctrlwatch.model.text import printable
 from ctrlwatch.model.times import format_time
 
 _LONG_MESSAGE = 180
+_MOST_HELD_UP = 20
 
 
 class Time(float):
@@ -154,12 +155,13 @@ class FindingRecord(Plain, frozen=True):
     def short_message(self) -> str:
         """A long message loses its quote."""
         is_long = len(self.message) > _LONG_MESSAGE
-        return self.message.partition(". Logged: «")[0] if is_long else self.message
+        before = (self.message.partition(f"{lead}«")[0] for lead in (LOGGED, REPORTED))
+        return min(before, key=len) if is_long else self.message
 
 
 def record_of(finding: Finding, most_names: int | None = None) -> FindingRecord:
     """`most_names` limits its subjects and its namespaces."""
-    description, controller, mute = finding.description, finding.controller, finding.muted_by
+    description, controller, mute = finding.description, finding.shown_controller, finding.muted_by
     subject = Ref(*finding.subject) if finding.subject else None
     members = sorted(description.members)
     listed = tuple(Ref(*map(printable, member)) for member in members[:most_names])
@@ -180,13 +182,13 @@ def record_of(finding: Finding, most_names: int | None = None) -> FindingRecord:
         last_seen=time_of(finding.last_seen),
         count=finding.count,
         muted=mute is not None,
-        details=dict(description.details),
+        details=dict(description.details) | _held_up(finding),
         evidence=tuple(Cited(*line) for line in finding.evidence),
         alerts=finding.alerts and not finding.caused,
         cause=printable(description.culprit),
         fired_at=time_of(finding.fired_at),
         ended_at=time_of(finding.ended_at),
-        tenant=controller is not None and not controller.trusted,
+        tenant=finding.controller is not None and not finding.controller.trusted,
         namespaces=tuple(printable(name, 63) for name in sorted(finding.namespaces)[:most_names]),
         subjects_left_out=len(members) - len(listed),
         mute=StoredMute(1, time_of(mute.expires), mute.comment, mute.by) if mute else None,
@@ -195,6 +197,11 @@ def record_of(finding: Finding, most_names: int | None = None) -> FindingRecord:
         periods=description.periods,
         member_hashes=b"".join(map(member_hash, members)) if is_hashed else b"",
     )
+
+
+def _held_up(finding: Finding) -> dict[str, object]:
+    names = [printable(str(ref)) for ref in finding.held_up[:_MOST_HELD_UP]]
+    return {"heldUp": names, "heldUpCount": len(finding.held_up)} if names else {}
 
 
 def place_of(finding: Finding) -> Place | None:

@@ -1,12 +1,21 @@
-"""What to do about reconciles that fail, by the cause of their error."""
+"""What to do about an object that fails, by the cause of its error."""
 
-from ctrlwatch.detectors.helpers.commands import describe_key, kubectl_logs
-from ctrlwatch.detectors.helpers.phrases import named
-from ctrlwatch.logs.meaning.causes import ErrorKind, cause_of
-from ctrlwatch.model.refs import ObjectRef, Source
+import re
+from typing import NamedTuple
+
+from ctrlwatch.detectors.helpers.commands import kubectl
+from ctrlwatch.detectors.helpers.phrases import named, object_list
+from ctrlwatch.detectors.helpers.referents import is_built_in
+from ctrlwatch.logs.meaning.causes import ErrorKind, cause_of, kind_of
+from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.model.text import is_name
 
-_UNKNOWN = ("", "The error and the object tell what it lacks.")
+_METRICS_API = re.compile(r"metrics\.k8s\.io|metrics API")
+NO_METRICS_SERVER = (
+    "Nothing answers for that metrics API. Install or repair metrics-server or, for custom and "
+    "external metrics, their adapter."
+)
+_UNKNOWN = ("", "Read the object's status and Events.")
 _BY_KIND = {
     ErrorKind.RBAC: (
         "refused by RBAC",
@@ -62,10 +71,41 @@ BACKS_OFF = (
 GAVE_UP = "It has stopped retrying, so then change the object's spec to have it tried again."
 
 
-def cause_and_advice(error: str) -> tuple[str, str]:
-    """The cause as a phrase, which is empty if it is unknown or has a reason of its own."""
-    cause = cause_of(error)
-    return _BY_KIND.get(cause.kind, _UNKNOWN) if cause else _UNKNOWN
+class Advice(NamedTuple):
+    cause: str
+    """A phrase, which is empty if the cause is unknown or has a reason of its own."""
+    remedy: str
+    commands: tuple[str, ...] = ()
+    """Empty if the next step is to look at the object."""
+
+
+def advise(error: str, subject: ObjectRef | None, missing: ObjectRef | None) -> Advice:
+    """Only the cause and the commands name an object, so put `missing` in Description.lists."""
+    if missing:
+        return _for_missing(missing)
+    kind = kind_of(error)
+    if kind in (ErrorKind.NOT_SERVED, ErrorKind.UNREACHABLE) and is_about_metrics(error):
+        return Advice("", NO_METRICS_SERVER, ("kubectl get apiservices",))
+    advice = Advice(*_BY_KIND.get(kind, _UNKNOWN)) if kind else Advice(*_UNKNOWN)
+    if kind is ErrorKind.QUOTA and subject and is_name(subject.namespace):
+        return advice._replace(commands=(f"kubectl -n {subject.namespace} describe resourcequota",))
+    return advice
+
+
+def is_about_metrics(text: str) -> bool:
+    return _METRICS_API.search(text) is not None
+
+
+def _for_missing(missing: ObjectRef) -> Advice:
+    remedy = "Create it, or correct the name that refers to it."
+    commands = kubectl("get", missing)
+    if missing.namespace:
+        remedy += " If it is there, the controller looks for it in another namespace."
+    elif is_built_in(missing.kind):
+        remedy += " The error does not tell its namespace, which is often the controller's own."
+        by_name = f"--field-selector metadata.name={missing.name}"
+        commands = (f"kubectl get {missing.kind.lower()} --all-namespaces {by_name}",)
+    return Advice(f"{object_list([missing])} is missing", remedy, commands)
 
 
 def culprit(error: str) -> str:
@@ -76,11 +116,3 @@ def culprit(error: str) -> str:
     # The other names are hosts and objects, which may differ from one failure to the next.
     is_named = cause.kind in _NAMED and cause.name
     return f"{cause.kind} error" + (f" ({named(cause.name)})" if is_named else "")
-
-
-def commands(error: str, subject: ObjectRef | None, source: Source) -> tuple[str, ...]:
-    cause = cause_of(error)
-    if cause and cause.kind is ErrorKind.QUOTA and subject and is_name(subject.namespace):
-        return (f"kubectl -n {subject.namespace} describe resourcequota",)
-    # Without a kind, as in kopf's log, no command can name the object.
-    return describe_key(subject) or kubectl_logs(source, "--tail=100")

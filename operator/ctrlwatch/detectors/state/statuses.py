@@ -1,0 +1,228 @@
+"""The status of each custom resource, and since when it has been so.
+
+A condition's own time is believed only at first sight: a new error may inherit an old time, and
+some controllers move it at each retry.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from math import inf
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from ctrlwatch.detectors.state.cluster import Handlers
+from ctrlwatch.model.bounded_table import BoundedTable
+from ctrlwatch.model.log_signals import LAST_ATTEMPT, ErrorLogged, Line, ReconcileFailed
+from ctrlwatch.model.reasons import MINUTE
+from ctrlwatch.model.refs import ObjectRef, is_named_by
+from ctrlwatch.model.report import Stats
+from ctrlwatch.model.shared_room import SharedRoom
+from ctrlwatch.model.status_signals import FAILURES, Health, ObjectStatus, Outcome, StatusGone
+from ctrlwatch.model.write_signals import ApiKind, ObjectChanged, WritesVisible
+
+MOST_OBJECTS = 100_000
+_LONGEST_RETRY = 10 * MINUTE
+_REMEMBERED, _MOST_PLACES = 10_000, 1000
+_MOST_OWNERS = 5
+
+
+class LoggedFailure(NamedTuple):
+    line: Line
+    kind: str
+    error: str
+    gave_up: bool
+
+
+class Tracked(Struct, eq=False, gc=False):
+    status: ObjectStatus
+    since: float | None
+    """When it last became ready, or stopped being so. None if nothing tells."""
+    behind_since: float | None = None
+    failure: Outcome | None = None
+    """It is kept through a retry, during which the condition says only that work goes on."""
+    failing_since: float | None = None
+    retrying_since: float | None = None
+    is_dated: bool = True
+    """False if its times are only those of its creation, and it has been changed since."""
+
+    @property
+    def is_ready(self) -> bool:
+        return self.status.outcome.health is Health.READY and not self.status.is_behind
+
+    def failure_at(self, now: float) -> Outcome | None:
+        return None if now - (self.retrying_since or now) > _LONGEST_RETRY else self.failure
+
+
+class Answers(Struct):
+    """What the objects of one kind show of its controller. It outlasts them."""
+
+    latest: ObjectStatus | None = None
+    """The one whose status was written last."""
+    written: float = -inf
+    objects: int = 0
+    variants: set[int] = set()
+    namespaces: set[str] = set()
+    unanswered: dict[Tracked, None] = {}
+
+
+class Statuses:
+    def __init__(self, stats: Stats) -> None:
+        self.troubled: dict[Tracked, None] = {}
+        """Those that fail, wait or are behind."""
+        self.paused: dict[Tracked, None] = {}
+        self.kinds: defaultdict[tuple[str, str], Answers] = defaultdict(Answers)
+        self._stats, self._room = stats, SharedRoom(MOST_OBJECTS)
+        self._by_name: dict[tuple[str, str], tuple[Tracked, ...]] = {}
+        self._logged: BoundedTable[tuple[str, str], LoggedFailure] = BoundedTable(_REMEMBERED)
+        self._deleted: BoundedTable[ObjectRef, tuple[ApiKind, float]] = BoundedTable(_REMEMBERED)
+        self._lost_at: dict[tuple[ApiKind, str], float] = {}
+
+    def handlers(self) -> Handlers:
+        return {
+            ObjectStatus: self._changed,
+            StatusGone: lambda signal: self._remove(self._get(signal.kind, signal.ref)),
+            ObjectChanged: self._written,
+            WritesVisible: self._view_changed,
+            **dict.fromkeys((ReconcileFailed, ErrorLogged), self._failure_logged),
+        }
+
+    def named(self, key: ObjectRef) -> list[Tracked]:
+        """The kind may be left out, or be in lower case."""
+        found = self._by_name.get(key[1:], ())
+        return [each for each in found if is_named_by(each.status.ref, key)]
+
+    def answers(self, kind: ApiKind) -> Answers:
+        return self.kinds[kind.name, kind.group]
+
+    def owners(self, tracked: Tracked) -> Iterator[Tracked]:
+        """Its owner, then that one's, and so on."""
+        for _ in range(_MOST_OWNERS):
+            owner = tracked.status.owner
+            found = owner and (self.named(owner) or self.named(owner._replace(namespace="")))
+            if not found:
+                return
+            yield (tracked := found[0])
+
+    def is_paused(self, tracked: Tracked) -> bool:
+        return any(each.status.paused_by for each in (tracked, *self.owners(tracked)))
+
+    def logged(self, ref: ObjectRef) -> LoggedFailure | None:
+        """The last error that any log has about it."""
+        found = self._logged.get(ref[1:])
+        return found if found and is_named_by(ref, ref._replace(kind=found.kind)) else None
+
+    def deletion(self, key: ObjectRef) -> tuple[ApiKind, float] | None:
+        """Of an object of any kind that was seen to go, and has not come back."""
+        return self._deleted.get(key._replace(kind=key.kind.lower()))
+
+    def may_be_stale(self, status: ObjectStatus) -> bool:
+        """Its watch has broken since it was seen. The list that follows reports it again."""
+        places = ("", status.ref.namespace)
+        return any(status.time <= self._lost_at.get((status.kind, each), -inf) for each in places)
+
+    def _get(self, kind: ApiKind, ref: ObjectRef) -> Tracked | None:
+        return next((one for one in self.named(ref) if one.status.kind.group == kind.group), None)
+
+    def _changed(self, status: ObjectStatus) -> None:
+        earlier, name = self._get(status.kind, status.ref), status.ref[1:]
+        self._remove(earlier)
+        if not self._room.take(status.ref.namespace):
+            self._stats.skipped["custom resources"] += 1
+            return
+        is_same = earlier and earlier.status.created == status.created
+        tracked = _followed(earlier, status) if earlier and is_same else _first_seen(status)
+        self._by_name[name] = (*self._by_name.get(name, ()), tracked)
+        answers = self.answers(status.kind)
+        if status.is_behind or status.outcome.health not in (Health.READY, Health.UNKNOWN):
+            self.troubled[tracked] = None
+        if status.paused_by:
+            self.paused[tracked] = None
+        if not status.has_status:
+            answers.unanswered[tracked] = None
+        elif status.outcome.health is not Health.UNKNOWN:
+            is_news = earlier is not None and earlier.status.outcome != status.outcome
+            _note_answer(answers, status, status.time if is_news else None)
+
+    def _remove(self, tracked: Tracked | None) -> None:
+        if tracked is None:
+            return
+        status = tracked.status
+        others = tuple(each for each in self._by_name.pop(status.ref[1:]) if each is not tracked)
+        if others:
+            self._by_name[status.ref[1:]] = others
+        answers = self.answers(status.kind)
+        answers.objects -= status.has_status and status.outcome.health is not Health.UNKNOWN
+        for group in (self.troubled, self.paused, answers.unanswered):
+            group.pop(tracked, None)
+        self._room.free(status.ref.namespace)
+
+    def _written(self, signal: ObjectChanged) -> None:
+        # A key without a kind is far likelier a custom resource than its ConfigMap.
+        for kind in (signal.ref.kind.lower(), "")[: 1 + signal.kind.is_custom]:
+            if signal.change == "DELETED":
+                self._deleted.put(signal.ref._replace(kind=kind), (signal.kind, signal.time))
+            elif signal.change == "ADDED":
+                self._deleted.discard(signal.ref._replace(kind=kind))
+
+    def _view_changed(self, signal: WritesVisible) -> None:
+        if not signal.visible:
+            self._lost_at[signal.kind, signal.namespace] = signal.time
+
+    def _failure_logged(self, signal: ReconcileFailed | ErrorLogged) -> None:
+        if signal.key.name:
+            gave_up = signal.attempt == LAST_ATTEMPT or signal.error.startswith("terminal error")
+            failure = LoggedFailure(signal.line, signal.kind, signal.error[:1000], gave_up)
+            self._logged.put(signal.key[1:], failure)
+
+
+def _first_seen(status: ObjectStatus) -> Tracked:
+    outcome, now = status.outcome, status.time
+    since = outcome.since
+    if outcome.health is not Health.READY:
+        since = max(since or status.status_written or 0, status.created or 0) or None
+    since = since and min(since, now)
+    is_dated = bool(outcome.since or status.status_written) or status.generation <= 1
+    tracked = Tracked(status, since, is_dated=is_dated or status.is_behind or not status.has_status)
+    if status.is_behind:
+        changed = status.spec_written or (status.generation == 1 and status.created) or now
+        tracked.behind_since = min(changed, now)
+    if outcome.health in FAILURES:
+        tracked.failure, tracked.failing_since = outcome, since or now
+    return tracked
+
+
+def _followed(earlier: Tracked, status: ObjectStatus) -> Tracked:
+    outcome, now = status.outcome, status.time
+    tracked, failure = Tracked(status, earlier.since), earlier.failure_at(now)
+    if tracked.is_ready != earlier.is_ready or not earlier.status.has_status:
+        tracked.since = now
+    else:
+        tracked.is_dated = earlier.is_dated or outcome.health is not earlier.status.outcome.health
+    if status.is_behind:
+        is_answered = status.status_written != earlier.status.status_written
+        tracked.behind_since = now if is_answered else earlier.behind_since or now
+    if outcome.health in FAILURES:
+        is_worse = failure and failure.health is Health.SIDE_FAILURE is not outcome.health
+        tracked.failure = outcome
+        tracked.failing_since = earlier.failing_since if failure and not is_worse else now
+    elif failure and _is_a_retry(failure, earlier.status, status):
+        tracked.failure, tracked.failing_since = failure, earlier.failing_since
+        tracked.retrying_since = earlier.retrying_since or now
+    return tracked
+
+
+def _is_a_retry(failure: Outcome, earlier: ObjectStatus, status: ObjectStatus) -> bool:
+    is_same = status.outcome.field == failure.field and status.generation == earlier.generation
+    return is_same and status.outcome.health is Health.WAITING
+
+
+def _note_answer(answers: Answers, status: ObjectStatus, seen: float | None) -> None:
+    answers.objects += 1
+    if len(answers.variants) < _MOST_PLACES:
+        answers.variants.add(status.variant)
+    if len(answers.namespaces) < _MOST_PLACES:
+        answers.namespaces.add(status.ref.namespace)
+    written = seen or status.status_written or status.outcome.since or status.created or 0
+    if written >= answers.written:
+        answers.latest, answers.written = status, written

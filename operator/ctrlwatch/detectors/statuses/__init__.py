@@ -1,0 +1,1 @@
+"""Objects that say that they fail, or that no controller answers."""

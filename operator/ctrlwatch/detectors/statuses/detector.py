@@ -1,0 +1,136 @@
+"""ObjectNotReady, ObjectIgnored, and the ReconcileFailing that only Warning Events show."""
+
+from functools import partial
+from math import inf
+
+from ctrlwatch.detectors.base import Clock, Context, Detector, Held
+from ctrlwatch.detectors.reconciles.failures import RECONCILE_FAILING
+from ctrlwatch.detectors.statuses.descriptions import Keeper, Silence, describe
+from ctrlwatch.detectors.statuses.groups import Group, Root, grouped
+from ctrlwatch.detectors.statuses.keepers import Keepers
+from ctrlwatch.detectors.statuses.reasons import OBJECT_IGNORED, OBJECT_NOT_READY
+from ctrlwatch.detectors.statuses.roots import blocked_by_root
+from ctrlwatch.detectors.statuses.troubles import Level, Trouble, Troubles, Waits
+from ctrlwatch.model.finding import Finding, State
+from ctrlwatch.model.log_signals import Line
+from ctrlwatch.model.reasons import MINUTE, Reason
+from ctrlwatch.model.refs import Channel, Controller, Source
+from ctrlwatch.model.write_signals import CLUSTER
+from ctrlwatch.objects.status_words import tells_wait
+
+MOST_FINDINGS = 200
+"""Of each reason."""
+# Most failures are over by then, and are not worth a pending finding.
+_PENDING_AFTER = MINUTE
+_OBJECTS_A_SECOND, _LONGEST_PAUSE = 200, 10
+# An answer this soon after an object's change may have been under way before.
+_ANSWER_UNDER_WAY = 30
+
+
+class ObjectStatuses(Detector):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._statuses = context.statuses
+        self._troubles, self._keepers = Troubles(context), Keepers(context)
+        self._judged, self._pause = -inf, 0.0
+
+    def tick(self, now: float, clock: Clock) -> None:
+        if abs(now - self._judged) < self._pause:
+            return
+        troubles, waits = self._troubles.at(now), self._troubles.waits
+        self._judged, self._pause = now, min(len(troubles) // _OBJECTS_A_SECOND, _LONGEST_PAUSE)
+        roots = [Root.of(*each, waits) for each in blocked_by_root(troubles).items()]
+        roots = [root for root in roots if root.is_due or self._is_pending(root, waits)]
+        for reason in (OBJECT_NOT_READY, OBJECT_IGNORED, RECONCILE_FAILING):
+            self._report(reason, [root for root in roots if root.trouble.reason is reason], now)
+
+    def finish(self, clock: Clock) -> None:
+        paused = (each.status for each in self._statuses.paused)
+        self.stats.paused = sorted((each.ref, each.paused_by) for each in paused)
+
+    def _is_pending(self, root: Root, waits: Waits) -> bool:
+        """A snapshot cannot wait to see whether a failure lasts."""
+        if root.level is Level.WAITING:
+            outcome = root.trouble.outcome
+            is_unexplained = outcome.value == "False" and not tells_wait(
+                outcome.reason, outcome.message
+            )
+            is_undated = not (self.live or outcome.since or root.lasted)
+            return is_unexplained and (is_undated or root.lasted >= waits.failure)
+        return root.lasted >= _PENDING_AFTER or not (self.live or root.level is Level.IGNORED)
+
+    def _report(self, reason: Reason, roots: list[Root], now: float) -> None:
+        known = {each.identity: each for each in self.findings.open(reason, None)}
+        firing = {key: each for key, each in known.items() if each.state is State.FIRING}
+        due = {root.trouble.ref for root in roots if root.is_due}
+        places = {
+            ref: identity
+            for identity, finding in firing.items()
+            for ref in finding.description.members
+            if ref in due
+        }
+        groups = grouped(roots, places, reason)
+        if len(groups) > MOST_FINDINGS:
+            self.stats.skipped["findings"] += len(groups) - MOST_FINDINGS
+        held = [
+            self._held(group, known.get(group.identity), now)
+            for group in groups[:MOST_FINDINGS]
+            if group.roots[0].is_due or group.identity not in firing
+        ]
+        self.findings.hold(reason, None, held, now, knows_all=self.cluster.sees("*"))
+
+    def _held(self, group: Group, finding: Finding | None, now: float) -> Held:
+        first = group.roots[0]
+        if self.live and first.is_due:  # A newcomer gets its own time before it undoes a mute.
+            group.roots = [root for root in group.roots if root.is_due]
+        status = first.trouble.status
+        may_fire = first.is_due and not (status and self._statuses.may_be_stale(status))
+        return Held(
+            group.identity,
+            partial(describe, group, self._keeper(group, finding, now)),
+            first.since,
+            not_before=0 if may_fire else inf,
+            evidence=_evidence(first.trouble),
+            is_final=first.trouble.is_final,
+        )
+
+    def _keeper(self, group: Group, finding: Finding | None, now: float) -> Keeper:
+        troubles = [root.trouble for root in group.roots]
+        example, controller = troubles[0], self._keepers.of(troubles, now)
+        if controller is None and finding:
+            # Its access is being reviewed again, or its pods have gone.
+            namespaces = {ref.namespace for ref in finding.description.members}
+            if namespaces.issuperset(each.ref.namespace for each in troubles):
+                controller = finding.description.suspect
+        state = self.cluster.controllers.get(controller) if controller else None
+        reporter = example.warning.reporter if example.warning and not example.status else ""
+        return Keeper(
+            controller,
+            self._keepers.manager(example) or reporter,
+            state.named_pods() if state else (),
+            self._silence(example, controller) if example.level is Level.IGNORED else None,
+        )
+
+    def _silence(self, trouble: Trouble, controller: Controller | None) -> Silence:
+        answers = self._statuses.answers(trouble.kind)
+        state = self.cluster.controllers.get(controller) if controller else None
+        if state and state.pods_visible and not any(pod.running for pod in state.current_pods()):
+            return Silence.STOPPED
+        is_new_place = trouble.ref.namespace not in answers.namespaces and answers.namespaces
+        if answers.written > trouble.since + _ANSWER_UNDER_WAY:
+            return Silence.ELSEWHERE if is_new_place else Silence.SELECTIVE
+        if state is None and controller not in self.stats.activity:
+            return Silence.UNKNOWN
+        return Silence.ELSEWHERE_OR_SILENT if is_new_place else Silence.SILENT
+
+
+def _evidence(trouble: Trouble) -> list[Line]:
+    def seen(place: str, text: str) -> Line:
+        return Line(Source(CLUSTER, place, channel=Channel.OBJECTS), 0, None, text)
+
+    outcome, warning, logged = trouble.outcome, trouble.warning, trouble.logged
+    return [
+        *([seen(f"status of {trouble.ref}", outcome.text)] if outcome.field else ()),
+        *([seen(f"Warning on {warning.ref}", warning.text)] if warning else ()),
+        *([logged.line] if logged else ()),
+    ]
