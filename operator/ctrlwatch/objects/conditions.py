@@ -63,12 +63,11 @@ def _health(
     if name == ("progressing",):
         return Health.FAILING if status == "False" and names_failure(reason) else None
     if name[-1] not in _GOOD:
-        is_bad = name[-1] in vocabulary.FAULTS or name[0] in vocabulary.FAULTS
-        return (
-            Health.FAILING
-            if status == "True" and is_bad and names_failure(" ".join(name))
-            else None
-        )
+        is_fault = not vocabulary.FAULTS.isdisjoint((name[0], name[-1]))
+        # Such as NoMatchingFolder, which is bad only if its reason says so.
+        is_lack = name[0] in ("no", "missing") or name[-2:] == ("not", "found")
+        is_bad = names_failure(reason) if is_lack else is_fault and names_failure(condition.type)
+        return Health.FAILING if status == "True" and is_bad else None
     if status == "True":
         ended_badly = name[-1].startswith("complete") and "failed" in words(reason)
         return Health.FAILING if ended_badly else Health.READY

@@ -34,8 +34,10 @@ def outcome_of(kind: str, status: Body) -> Outcome:
     if failure is None:
         nested = list(_nested(kind, status, with_phases=ready is None))
         failure = _first([*sides, *nested], Health.FAILING)
-        # With a summary that is fine, or says only that work goes on, it is a side issue.
-        is_borne_out = waiting.value in ("False", "True") if waiting else ready is None
+        # Beside something that is fine, or a summary that says only that work goes on, it is a side
+        # issue.
+        is_all = not (ready or _first(sides, Health.READY))
+        is_borne_out = waiting.value in ("False", "True") if waiting else is_all
         if failure and not is_borne_out:
             failure = failure._replace(health=Health.SIDE_FAILURE)
         failure = failure or _first(nested, Health.SIDE_FAILURE)

@@ -12,7 +12,7 @@ STATES = _set("ready available healthy established programmed installed deployed
 """A condition that ends in one is good if true, and may be false while work goes on."""
 RESULTS = _set(
     "synced succeeded successful success reconciled accepted admitted valid validated applied "
-    "released"
+    "released synchronized"
 )
 """The same, but false says that an attempt was made and failed."""
 STEPS = _set("complete completed configured resolved refs scheduled created provisioned date")

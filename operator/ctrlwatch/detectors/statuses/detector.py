@@ -13,7 +13,7 @@ from ctrlwatch.detectors.statuses.roots import blocked_by_root
 from ctrlwatch.detectors.statuses.troubles import Level, Trouble, Troubles, Waits
 from ctrlwatch.model.finding import Finding, State
 from ctrlwatch.model.log_signals import Line
-from ctrlwatch.model.reasons import MINUTE, Reason
+from ctrlwatch.model.reasons import MINUTE, Reason, Severity
 from ctrlwatch.model.refs import Channel, Controller, Source
 from ctrlwatch.model.write_signals import CLUSTER
 from ctrlwatch.objects.status_words import tells_wait
@@ -40,9 +40,10 @@ class ObjectStatuses(Detector):
         troubles, waits = self._troubles.at(now), self._troubles.waits
         self._judged, self._pause = now, min(len(troubles) // _OBJECTS_A_SECOND, _LONGEST_PAUSE)
         roots = [Root.of(*each, waits) for each in blocked_by_root(troubles).items()]
-        roots = [root for root in roots if root.is_due or self._is_pending(root, waits)]
         for reason in (OBJECT_NOT_READY, OBJECT_IGNORED, RECONCILE_FAILING):
-            self._report(reason, [root for root in roots if root.trouble.reason is reason], now)
+            self._report(
+                reason, [root for root in roots if root.trouble.reason is reason], waits, now
+            )
 
     def finish(self, clock: Clock) -> None:
         paused = (each.status for each in self._statuses.paused)
@@ -59,16 +60,18 @@ class ObjectStatuses(Detector):
             return is_unexplained and (is_undated or root.lasted >= waits.failure)
         return root.lasted >= _PENDING_AFTER or not (self.live or root.level is Level.IGNORED)
 
-    def _report(self, reason: Reason, roots: list[Root], now: float) -> None:
+    def _report(self, reason: Reason, roots: list[Root], waits: Waits, now: float) -> None:
         known = {each.identity: each for each in self.findings.open(reason, None)}
         firing = {key: each for key, each in known.items() if each.state is State.FIRING}
-        due = {root.trouble.ref for root in roots if root.is_due}
-        places = {
-            ref: identity
-            for identity, finding in firing.items()
-            for ref in finding.description.members
-            if ref in due
-        }
+        fires_in = {ref: each for each in firing.values() for ref in each.description.members}
+        places = {}
+        for root in roots:
+            if finding := fires_in.get(root.trouble.ref):
+                # After a restart, its condition may tell only when it was last retried.
+                is_same = finding.description.severity is not Severity.INFO
+                root.is_due |= is_same and root.level in (Level.FAILING, Level.IGNORED)
+                places |= {root.trouble.ref: finding.identity} if root.is_due else {}
+        roots = [root for root in roots if root.is_due or self._is_pending(root, waits)]
         groups = grouped(roots, places, reason)
         if len(groups) > MOST_FINDINGS:
             self.stats.skipped["findings"] += len(groups) - MOST_FINDINGS

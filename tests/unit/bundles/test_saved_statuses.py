@@ -1,0 +1,65 @@
+"""Custom resources and Events in a must-gather, and in what kubectl prints."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.unit.bundles import saved
+from tests.unit.bundles.saved import END, MustGather, condition, listed, manifest, only, states
+
+API = "pottery.example.com/v1"
+
+
+def kiln(name, since=0, **more):
+    broken = condition("Ready", False, since, reason="FiringFailed", **more)
+    return manifest(API, "Kiln", name, "shop", status={"conditions": [broken]})
+
+
+def event(kind, message, first, last):
+    about = {"apiVersion": API, "kind": "Kiln", "namespace": "shop", "name": "big"}
+    times = {"firstTimestamp": saved.stamp(first), "lastTimestamp": saved.stamp(last)}
+    fields = {"type": kind, "involvedObject": about, "reason": "Cold", "message": message, **times}
+    return manifest("v1", "Event", f"big.{kind}".lower(), "shop", **fields)
+
+
+@pytest.fixture
+def report(tmp_path):
+    return lambda files: saved.report(saved.write_folder(tmp_path, files))
+
+
+def test_a_must_gather_has_the_status_and_the_cause_in_an_event(report):
+    gather = MustGather().add(kiln("big"))
+    events = event("Normal", "lit", 0, 1), event("Warning", 'secrets "glaze" not found', 0, END)
+    gather["namespaces/shop/core/events.yaml"] = yaml.safe_dump(listed(*events, kind="EventList"))
+
+    result = report(gather)
+
+    assert states(result) == [("ObjectNotReady", "firing")]
+    assert only(result, "ObjectNotReady")["details"]["missing"] == "Secret shop/glaze"
+
+
+@pytest.mark.parametrize("dump", [yaml.safe_dump, json.dumps])
+def test_one_object_alone_does_not_tell_how_long_it_has_failed(report, dump):
+    assert states(report({"kiln.txt": dump(kiln("big"))})) == [("ObjectNotReady", "pending")]
+
+
+def test_a_warning_dates_a_condition_whose_time_moves_at_each_retry(report):
+    error = "failed to fetch the recipe: no such host"
+    objects = kiln("big", END - 5, message=error), event("Warning", error, 10, END)
+    result = report({"all.yaml": yaml.safe_dump(listed(*objects))})
+    assert states(result) == [("ObjectNotReady", "firing")]
+    assert only(result, "ObjectNotReady")["firstSeen"] == saved.stamp(10)
+
+
+@pytest.mark.parametrize(("ready_since", "state"), [(END - 30, "resolved"), (0, "firing")])
+def test_an_error_about_an_object_that_has_since_become_ready_is_history(
+    report, ready_since, state
+):
+    failure = '"Reconciler error" err="no gas" controller="kiln" Kiln="shop/big" name="big" namespace="shop"'
+    log = saved.pod_log(*((second, failure) for second in range(END - 400, END - 50, 20)))
+    log = log.replace("Z W", "Z E")
+    fine = {"conditions": [condition("Ready", True, ready_since)]}
+    gather = MustGather().add(manifest(API, "Kiln", "big", "shop", status=fine))
+    result = report(gather.add_pod(saved.pod("shop", "kiln-operator"), log))
+    assert states(result) == [("ReconcileFailing", state)]
