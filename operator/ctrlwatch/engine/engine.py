@@ -28,6 +28,7 @@ from ctrlwatch.engine.effects import (
 )
 from ctrlwatch.engine.episode import Episode
 from ctrlwatch.engine.history import History
+from ctrlwatch.engine.last_word import LastWord
 from ctrlwatch.engine.lifecycle import Lifecycle
 from ctrlwatch.engine.merging import restatements
 from ctrlwatch.engine.muting import Muting
@@ -74,6 +75,7 @@ class Engine:
         self.churn, writers = Churn(self.stats), Writers(self._cluster, self.stats, self._access)
         writes = (self.churn, writers, Triggers(self.churn, writers))
         objects = (Statuses(self.stats), Warnings(self.stats))
+        self._last_word = LastWord(self._cluster, objects[0])
         context = Context(
             self._lifecycle, self._cluster, leases, tuning, *writes, *objects, self.stats, live
         )
@@ -124,8 +126,10 @@ class Engine:
             is_pending = episode.finding.state is State.PENDING
             clocks = pending_read_to if is_pending and pending_read_to is not None else read_to
             # Saved input may end before a sign of recovery can be borne out.
-            is_over = not self._live and episode.seems_recovered
-            is_silent = self._clock(episode, clocks) > episode.expires
+            is_over, read = not self._live and episode.seems_recovered, self._clock(episode, clocks)
+            is_silent = read > episode.expires or (
+                not self._live and self._last_word.is_over(episode, read)
+            )
             if is_over or (is_silent and not self._is_kept_open(episode)):
                 self._lifecycle.close(episode, None)
                 continue

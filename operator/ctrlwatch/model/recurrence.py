@@ -5,6 +5,8 @@ from math import inf
 
 from msgspec import Struct
 
+_SLOWEST_CALL = 90
+
 
 class Pace(Enum):
     """Which gaps between sightings, besides those of at most `gap`, leave them in a row."""
@@ -76,6 +78,10 @@ class Run(Struct, eq=False, gc=False):
     has_fired: bool = False
     began_unseen: bool = False
     """It went on while ctrlwatch was not looking, so its length and pace are not known."""
+
+    def is_overdue(self, now: float) -> bool:
+        """By its latest gap alone. A queue's delay may be longer, if events brought retries."""
+        return self.last is not None and now - self.last > max(_SLOWEST_CALL, 2.5 * self.last_gap)
 
     @property
     def lasted(self) -> float:

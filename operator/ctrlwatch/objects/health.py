@@ -20,12 +20,14 @@ _ENDS = frozenset(("completion", "completed", "finish", "finished", "end", "fail
 _OF_THE_PAST = frozenset(("history", "previous", "spec", "provider", "conditions"))
 _PHASE_ENDS = [(word,) for word in _PHASES]
 _AT_REST = vocabulary.RESTS | {"succeeded", "completed"}
+_CLEARED = ("Degraded", "Failing", "Progressing")
 _DEEPEST, _MOST_PARTS = 2, 200
 
 
 def outcome_of(kind: str, status: Body) -> Outcome:
     """What sums the object up decides: a condition such as Ready, or a phase."""
-    told = list(outcomes(conditions_of(status), kind))
+    conditions = conditions_of(status)
+    told = list(outcomes(conditions, kind))
     summaries = [*(each for is_summary, each in told if is_summary), *_phases(status)]
     sides = [each for is_summary, each in told if not is_summary]
     summaries += _errors(status) if _first(summaries, Health.READY) is None else ()
@@ -51,7 +53,10 @@ def outcome_of(kind: str, status: Body) -> Outcome:
         return _printable(failure._replace(message=message, is_terminal=is_terminal))
     if waiting and not _is_at_rest(status):
         return _printable(waiting)
-    since = max((each.since or 0 for each in summaries), default=0)
+    cleared = (each for each in conditions if each.type in _CLEARED and each.status == "False")
+    since = max(
+        filter(None, [*(c.since for c in cleared), *(s.since for s in summaries)]), default=0
+    )
     return Outcome(Health.READY, since=since or None) if ready else UNKNOWN
 
 

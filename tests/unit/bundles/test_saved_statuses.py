@@ -56,7 +56,8 @@ def test_a_warning_dates_a_condition_whose_time_moves_at_each_retry(report):
 def test_an_error_about_an_object_that_has_since_become_ready_is_history(
     report, ready_since, state
 ):
-    failure = '"Reconciler error" err="no gas" controller="kiln" Kiln="shop/big" name="big" namespace="shop"'
+    key = 'controller="kiln" Kiln="shop/big" name="big" namespace="shop"'
+    failure = f'"Reconciler error" err="no gas" {key}'
     log = saved.pod_log(*((second, failure) for second in range(END - 400, END - 50, 20)))
     log = log.replace("Z W", "Z E")
     fine = {"conditions": [condition("Ready", True, ready_since)]}

@@ -16,6 +16,7 @@ _GONE = r"(?:(?:was|is) )?(?:not found|does not exist|is missing)"
 _NAME = r"(?:(?P<namespace>[a-z0-9-]{1,63}+)/)?(?P<name>[a-z0-9][a-z0-9.-]{0,252}+)"
 # The API server's wording, a cache's, and the commonest of controllers' own.
 _NOT_FOUND = re.compile(rf"""\b(?P<kind>[A-Za-z][\w.-]{{0,200}}+) (["']?){_NAME}\2:? {_GONE}""")
+_NAMESPACE = re.compile(r"""\b(?:in|from) (?:the )?namespace [\\"']*([a-z0-9][a-z0-9-]{0,62})""")
 
 
 def missing_referent(
@@ -50,5 +51,6 @@ def _named_in(error: str) -> ObjectRef | None:
         is_named = bool(match[2] or match["namespace"]) or not match["name"].isalpha()
         if (is_kind or is_built_in(kind)) and is_named and is_name(kind) and is_name(match["name"]):
             kind = _BUILT_IN.get(kind.lower(), kind)
-            return ObjectRef(kind, match["namespace"] or "", match["name"])
+            places = [match["namespace"] or "", *_NAMESPACE.findall(error)[-1:]]
+            return ObjectRef(kind, next(filter(None, places), ""), match["name"])
     return None

@@ -36,8 +36,8 @@ class Failure(NamedTuple):
     """The queue says that the reconcile failed. Otherwise an error was merely logged."""
 
 
-IsOutlived = Callable[[ReconcileKey, Line, float], bool]
-"""True if the log goes on for that many seconds after the line, or shows a success after it."""
+IsOutlived = Callable[[Failure, float], bool]
+"""True if the log goes on for that many seconds after it, or a success shows after it."""
 
 
 class LastFailures:
@@ -65,9 +65,7 @@ class LastFailures:
         """Each with how often it came."""
         for failure, gap in chain.from_iterable(map(dict.values, self._latest.values())):
             retry_within = _FIRST_RETRY if gap is None else max(_LATER_RETRY, _NEXT_GAP * gap)
-            if _is_a_sign(failure, gap) and not is_outlived(
-                failure.key, failure.line, retry_within
-            ):
+            if _is_a_sign(failure, gap) and not is_outlived(failure, retry_within):
                 yield failure, 1 if gap is None else 2
 
 

@@ -17,6 +17,7 @@ from ctrlwatch.detectors.reconciles.key_state import KeyState, is_sub_step
 from ctrlwatch.detectors.reconciles.last_failures import Failure
 from ctrlwatch.detectors.reconciles.logged_errors import LoggedErrors
 from ctrlwatch.detectors.reconciles.loops import Loops, LoopThresholds
+from ctrlwatch.detectors.reconciles.recoveries import Recoveries
 from ctrlwatch.detectors.reconciles.repeated_lines import RepeatedLines
 from ctrlwatch.detectors.reconciles.slow import RECONCILE_SLOW, SlowReconciles
 from ctrlwatch.detectors.reconciles.storms import Storms, Window
@@ -73,7 +74,7 @@ class Reconciles(Detector):
             trusted: BoundedTable(TRACKED_KEYS, self._count_forgotten) for trusted in (True, False)
         }
         self._by_id: BoundedTable[tuple[Source, str], KeyState] = BoundedTable(_TRACKED_IDS)
-        self._repeats = RepeatedLines(self._loops)
+        self._repeats, self._recoveries = RepeatedLines(self._loops), Recoveries(context)
         self._awaiting_result: dict[KeyState, Line] = {}
         self._aged = 0.0
 
@@ -93,6 +94,7 @@ class Reconciles(Detector):
         for state, line in list(self._awaiting_result.items()):
             if not self.live or clock(line.source) > (line.time or 0) + _RESULT_DELAY:
                 self._recovered(state, line)
+        self._recoveries.tick(now, clock)
         if self.live and now - self._aged > _FORGET_AFTER:
             self._aged = now
             self._by_id.age()
@@ -107,12 +109,14 @@ class Reconciles(Detector):
     def finish(self, clock: Clock) -> None:
         self._failures.finish(partial(self._is_outlived, clock))
 
-    def _is_outlived(self, clock: Clock, failed: ReconcileKey, line: Line, seconds: float) -> bool:
+    def _is_outlived(self, clock: Clock, failure: Failure, seconds: float) -> bool:
+        line, failed = failure.line, failure.key
         log = self._sources.get(line.source) or self._add_source(line.source)
         if line.time is None:
             has_gone_on = log.lines - line.number > _UNDATED_LINES
         else:
             has_gone_on = clock(line.source) - line.time > seconds
+        has_gone_on |= self._recoveries.has_recovered(failure)
         return has_gone_on or any(
             state.is_clean
             and (_is_same_object(state.key, failed) or not failed.name)

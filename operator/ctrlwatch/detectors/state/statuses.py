@@ -95,6 +95,11 @@ class Statuses:
     def answers(self, kind: ApiKind) -> Answers:
         return self.kinds[kind.name, kind.group]
 
+    def is_missing(self, key: ObjectRef) -> bool:
+        """Others of its kind are there in its namespace, and it is not."""
+        alike = (one for (kind, _), one in self.kinds.items() if kind.lower() == key.kind.lower())
+        return not self.named(key) and any(key.namespace in one.namespaces for one in alike)
+
     def owners(self, tracked: Tracked) -> Iterator[Tracked]:
         """Its owner, then that one's, and so on."""
         for _ in range(_MOST_OWNERS):

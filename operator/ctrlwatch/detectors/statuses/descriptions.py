@@ -42,8 +42,9 @@ class Silence(Enum):
     """What shows of a controller that does not answer: a clause, and the advice."""
 
     UNKNOWN = (
-        "; no running controller is known for the kind",
-        "Its controller may be uninstalled or scaled to zero. Install or start it.",
+        "; ctrlwatch knows of no controller for the kind",
+        "Find its controller's pod. If there is none, install it or scale it up. If it runs, it "
+        "may hang: restart it, and register it so that its log is read.",
     )
     STOPPED = ("; {} has no running pod", "Get the controller running.")
     SILENT = (
@@ -149,7 +150,7 @@ def _state(group: Group, finding: Finding) -> str:
 
 def _whose(keeper: Keeper) -> str:
     if keeper.silence is Silence.UNKNOWN and keeper.manager:
-        return f"; {keeper.name} used to answer, and no running controller is known by that name"
+        return f"; {keeper.name} used to answer, and ctrlwatch knows of no such controller"
     if keeper.silence:
         clause: str = keeper.silence.value[0]
         return clause.format(keeper.name or "its controller")

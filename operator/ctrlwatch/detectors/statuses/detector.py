@@ -11,10 +11,10 @@ from ctrlwatch.detectors.statuses.keepers import Keepers
 from ctrlwatch.detectors.statuses.reasons import OBJECT_IGNORED, OBJECT_NOT_READY
 from ctrlwatch.detectors.statuses.roots import blocked_by_root
 from ctrlwatch.detectors.statuses.troubles import Level, Trouble, Troubles, Waits
-from ctrlwatch.model.finding import Finding, State
+from ctrlwatch.model.finding import Finding, Identity, State
 from ctrlwatch.model.log_signals import Line
 from ctrlwatch.model.reasons import MINUTE, Reason, Severity
-from ctrlwatch.model.refs import Channel, Controller, Source
+from ctrlwatch.model.refs import Channel, Controller, ObjectRef, Source
 from ctrlwatch.model.write_signals import CLUSTER
 from ctrlwatch.objects.status_words import tells_wait
 
@@ -64,7 +64,7 @@ class ObjectStatuses(Detector):
         known = {each.identity: each for each in self.findings.open(reason, None)}
         firing = {key: each for key, each in known.items() if each.state is State.FIRING}
         fires_in = {ref: each for each in firing.values() for ref in each.description.members}
-        places = {}
+        places: dict[ObjectRef, Identity] = {}
         for root in roots:
             if finding := fires_in.get(root.trouble.ref):
                 # After a restart, its condition may tell only when it was last retried.

@@ -68,6 +68,8 @@ class _Graph:
         owners = set(self.owners(trouble))
         for reference in trouble.status.references if trouble.status else ():
             yield from (each for each in self._find(reference, trouble) if each not in owners)
+        for name in trouble.outcome.field.split(".")[1:-1]:  # A map of other objects' states
+            yield from self._find(ObjectRef("", "", name), trouble)
         for text in trouble.texts:
             for namespace, name in _NAME.findall(text)[:_MOST_NAMES]:
                 for each in self._find(ObjectRef("", namespace, name), trouble):

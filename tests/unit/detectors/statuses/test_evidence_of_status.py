@@ -218,6 +218,7 @@ def test_warnings_that_differ_in_a_request_id_count_together():
     ("error", "command"),
     [
         ('Secret \\"glaze\\" not found', "kubectl -n shop get secret/glaze"),
+        ('in namespace "far": secrets "glaze" not found', "kubectl -n far get secret/glaze"),
         ("configmap far/recipes not found", "kubectl -n far get configmap/recipes"),
         (
             'Fuel.gas.example.com "mains" not found',

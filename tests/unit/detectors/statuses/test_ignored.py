@@ -102,5 +102,5 @@ def test_an_uninstalled_controller_is_named_by_its_field_manager():
     world.put("new")
     world.wait(300)
     assert world.one(IGNORED).message.endswith(
-        "shop-operator used to answer, and no running controller is known by that name"
+        "shop-operator used to answer, and ctrlwatch knows of no such controller"
     )

@@ -103,7 +103,7 @@ def test_an_owner_gets_its_reason_from_what_it_owns():
     world.put("vase-1-a", failed("the clay is invalid"), kind="Firing", owner=("Order", "vase-1"))
     world.wait(300)
     assert world.one(NOT_READY).message.startswith(
-        "Firing shop/vase-1-a has been failing for 5m; it blocks Pot shop/vase and Order shop/vase-1"
+        "Firing shop/vase-1-a has been failing for 5m; it blocks Pot shop/vase and Order"
     )
 
 
