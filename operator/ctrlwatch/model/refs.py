@@ -92,6 +92,8 @@ class Source(Struct, frozen=True, cache_hash=True):
     user: str = ""
     """The pod's own identity, "system:serviceaccount:NAMESPACE:NAME", where known."""
     channel: Channel = Channel.LOG
+    is_controller: bool = True
+    """False for a saved pod that is surely none, such as etcd or an application."""
 
 
 class ReconcileKey(NamedTuple):
