@@ -20,7 +20,7 @@ from ctrlwatch.model.refs import Source
 ERROR_REPEATING = Reason(
     "ErrorRepeating",
     Severity.INFO,
-    "One error that nothing else explains is logged again and again, and goes on.",
+    "A controller logs one error that nothing else explains again and again, and goes on.",
     fires_after=5 * MINUTE,
     resolve_after=1100,
     times=count(5, "how often the error must be logged"),
@@ -34,6 +34,8 @@ _AT_FIRST_SIGHT = (ErrorKind.UNDECODABLE, ErrorKind.BUG)
 _AT_ONCE = replace(ERROR_REPEATING.recurrence, pending_from=1)
 # Any controller meets these while others write, or while a namespace is being deleted.
 _NO_FAULT = (ErrorKind.CONFLICT, ErrorKind.TERMINATING)
+# gRPC says this of each address that it tries. A call that fails for it is logged by its caller.
+_RECONNECTING = "addrConn.createTransport failed"
 _SHUTDOWN = "context canceled"
 _CANCELLED = replace(ERROR_REPEATING.recurrence, pending_from=None, pending_after=MINUTE)
 
@@ -59,7 +61,8 @@ class RepeatingErrors(Detector):
 
     def _count(self, line: Line, error: str, attempt: int = 0) -> None:
         kind = kind_of(error)
-        if kind in REPORTED_AT_ONCE or kind in _NO_FAULT:
+        is_no_fault = kind in _NO_FAULT or _RECONNECTING in error
+        if kind in REPORTED_AT_ONCE or is_no_fault or not line.source.is_controller:
             return
         self.findings.observe(
             Identity(ERROR_REPEATING, line.source.controller, None, errors.normalised(error)),
