@@ -350,7 +350,7 @@ spec:
                       description: The Lease's name.
                       type: string
                 visibility:
-                  description: Set when successful reconciles are invisible to ctrlwatch. Says what to turn on.
+                  description: Set when ctrlwatch cannot see successful reconciles, statuses or Warning Events. Says what to turn on.
                   type: string
                 firing:
                   description: How many findings are firing and not muted.

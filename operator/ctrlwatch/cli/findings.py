@@ -55,6 +55,6 @@ def findings(
     start = since(view.now)
     report = view.report(view.lasting_to(start)).narrowed(None, namespaces)
     print_report(report, output, verbose=verbose)
-    for caveat in view.caveats(start):
+    for caveat in (*view.caveats(start), *view.not_seen()):
         click.echo(caveat, err=True)
     raise click.exceptions.Exit(2 if view.is_stale else exit_code(report, fail_on))

@@ -9,12 +9,12 @@ from ctrlwatch.detectors.state.churn import WrittenObject
 from ctrlwatch.kube.port import ApiError
 from ctrlwatch.kube.resources import Resource
 from ctrlwatch.live.services import Services
+from ctrlwatch.live.unread import unread_by
 from ctrlwatch.model.refs import ObjectRef, Source
 from ctrlwatch.model.text import counted, listing, printable
 from ctrlwatch.model.write_signals import API_METRICS
 from ctrlwatch.objects.api_metrics import ApiMetricsPage
 from ctrlwatch.objects.series import PageError
-from ctrlwatch.objects.statuses import has_status_to_read
 from ctrlwatch.watches.coverage import Coverage
 from ctrlwatch.watches.source import MOST_WATCHES
 
@@ -105,13 +105,15 @@ class ClusterWrites:
                 "and the other built-in kinds: the chart grants that by default"
             )
         kinds = counted(len({watch.kind for watch in self._source.watches}), "kind")
-        custom = sum(has_status_to_read(each.kind) for each in self._source.unread())
+        unread = unread_by(self._source)
         note = f"watching {kinds} for loops"
-        if custom:
+        if custom := unread.custom_kinds:
             note += (
                 f"; not reading the statuses or writes of {counted(custom, 'custom kind')}, which "
                 "the chart's rbac.customResources adds"
             )
+        if unread.warning_events:
+            note += "; not reading Warning Events, which needs list and watch on Events"
         if left_out := self._source.left_out:
             note += f"; {left_out:,} more would pass the limit of {MOST_WATCHES:,} watches"
         return note

@@ -31,6 +31,7 @@ from ctrlwatch.live.questions import Questions
 from ctrlwatch.live.registrations.registry import Registrations
 from ctrlwatch.live.scrape.client import ScraperToken
 from ctrlwatch.live.services import Services
+from ctrlwatch.live.unread import unread_by
 from ctrlwatch.model.object_signals import ObjectSignal
 from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.outputs import metrics
@@ -135,6 +136,7 @@ class Runtime:
             event_writes=self._events.writes,
             events_owed=self._events.owed,
             events_withheld=self._events.withheld,
+            unread=unread_by(self._services.objects),
         )
 
     def _observe(self, signal: ObjectSignal) -> None:

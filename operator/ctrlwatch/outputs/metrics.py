@@ -21,6 +21,7 @@ from ctrlwatch.model.finding import Finding, State
 from ctrlwatch.model.refs import Controller, ObjectRef
 from ctrlwatch.model.report import Activity, Stats
 from ctrlwatch.model.text import printable
+from ctrlwatch.outputs.unread import Unread
 
 MOST_FINDING_INFOS = 200
 LONGEST_CAUSE = 200
@@ -70,6 +71,7 @@ class Snapshot:
     event_writes: Mapping[str, int]
     events_owed: int
     events_withheld: int
+    unread: Unread
 
 
 def profile_wait_histogram() -> Histogram:
@@ -190,6 +192,10 @@ def _own_health(now: Snapshot) -> Iterator[Metric]:
     yield _gauge("events_withheld", "Firing findings past the bound on Events.", [], withheld)
     visible = _keyed(now.kinds_visible)
     yield _gauge("kind_visible", "1 while the kind is listed and watched.", ["kind"], visible)
+    kinds = {} if now.unread.custom_kinds is None else {(): now.unread.custom_kinds}
+    yield _gauge("custom_kinds_unread", "Custom kinds whose status may not be read.", [], kinds)
+    warnings = {(): now.unread.warning_events}
+    yield _gauge("warning_events_unread", "1 while Warning Events may not be read.", [], warnings)
 
 
 def _keyed(values: Mapping[str, float]) -> _Series:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ctrlwatch.engine.ranking import rank
@@ -12,6 +12,7 @@ from ctrlwatch.model.reasons import Scope, Severity
 from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.model.text import counted, listing, printable, printable_message
 from ctrlwatch.model.times import format_time
+from ctrlwatch.outputs.unread import Unread
 
 MOST_FINDINGS = 20
 SUMMARY_LENGTH = 120
@@ -43,6 +44,7 @@ class RegistrationState:
     trusted: bool = True
     cluster_is_watched: bool = False
     """The cluster-wide watches run, so a loop that writes a kind which they read is seen."""
+    unread: Unread = field(default_factory=Unread)
 
 
 def render(
@@ -73,14 +75,17 @@ def render(
 
 
 def _visibility(state: RegistrationState) -> str | None:
+    unread = state.unread.sentences(with_names=False) if state.reading.status else []
+    return " ".join(filter(None, [*unread, _unseen_loops(state)])) or None
+
+
+def _unseen_loops(state: RegistrationState) -> str | None:
     """Tells the owner of a silent controller what is left to turn on."""
     if state.successes_visible or not state.reading.status:
         return None
     configured = {condition.type for condition in state.other_conditions}
     ways = ["raise the log level (5 for controller-runtime)"]
-    if state.cluster_is_watched:
-        ways.insert(0, "let ctrlwatch read its custom resources (the chart's rbac.customResources)")
-    elif "WatchingObjects" not in configured and state.trusted:
+    if state.trusted and not state.cluster_is_watched and "WatchingObjects" not in configured:
         ways.insert(0, "list the kinds that it writes under spec.fights")
     if "Scraping" not in configured:
         ways.insert(0, "set spec.metrics")

@@ -11,6 +11,7 @@ from ctrlwatch.model.refs import Controller, ObjectRef
 from ctrlwatch.model.report import Stats
 from ctrlwatch.model.settings import Mute
 from ctrlwatch.outputs import metrics
+from ctrlwatch.outputs.unread import Unread
 
 DOCS = Path(__file__).parents[3] / "docs" / "metrics.md"
 WIDGETS = Controller("widgets", "shop")
@@ -23,7 +24,7 @@ def finding(name, controller=None, state=State.FIRING, **fields):
     )
 
 
-def families(findings, dropped=None):
+def families(findings, dropped=None, unread=None):
     snapshot = metrics.Snapshot(
         findings=findings,
         stats=Stats(),
@@ -34,6 +35,7 @@ def families(findings, dropped=None):
         event_writes={"ok": 0},
         events_owed=0,
         events_withheld=0,
+        unread=unread or Unread(),
     )
     return {family.name: family for family in metrics.registry(lambda: snapshot).collect()}
 
@@ -78,6 +80,16 @@ def test_a_finding_that_groups_names_its_first_object_and_its_culprit_but_no_log
     assert list(labels.values())[-4:] == ["Gadget", "shop", "bell", "quota error (small)"]
     assert "logged" not in str(labels)
     assert found["ctrlwatch_finding_info"].samples[0].labels["subject_name"] == ""
+
+
+def test_unread_kinds_are_counted_unless_their_number_is_unknown():
+    def values(unread):
+        found = families([], unread=unread)
+        names = ("ctrlwatch_custom_kinds_unread", "ctrlwatch_warning_events_unread")
+        return [[sample.value for sample in found[name].samples] for name in names]
+
+    assert values(Unread(3)) == [[3], [0]]
+    assert values(Unread(None, warning_events=True)) == [[], [1]]
 
 
 def test_causes_are_spelled_alike():

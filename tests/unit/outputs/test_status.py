@@ -11,6 +11,7 @@ from ctrlwatch.model.reasons import Severity
 from ctrlwatch.model.settings import Mute
 from ctrlwatch.outputs.status import Condition, RegistrationState, render
 from ctrlwatch.outputs.status_writer import StatusWriter
+from ctrlwatch.outputs.unread import Unread
 
 NOW = 1_800_000_000
 READING = RegistrationState(1, Condition("Reading", True, "Following", "following 1 container log"))
@@ -83,6 +84,14 @@ def test_a_silent_controller_is_told_what_is_left_to_turn_on(known, offered):
 )
 def test_any_other_is_told_nothing(state):
     assert "visibility" not in render(state, [], {}, NOW)
+
+
+def test_it_says_what_is_not_read_and_names_none_of_it():
+    state = replace(READING, successes_visible=True, unread=Unread(7, ("other.example",), True))
+    text = render(state, [], {}, NOW)["visibility"]
+    assert "rbac.customResources" in text
+    assert "Warning Events" in text
+    assert not {"7", "other.example"} & set(text.replace(",", " ").replace(". ", " ").split())
 
 
 def test_findings_are_bounded_and_the_gravest_stay():

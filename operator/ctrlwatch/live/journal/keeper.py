@@ -7,18 +7,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from math import inf
 
+from msgspec.structs import replace
+
 from ctrlwatch.kube.client import within
 from ctrlwatch.kube.port import ApiError
 from ctrlwatch.live.journal.config_maps import ConfigMaps
 from ctrlwatch.live.journal.mutes import MuteWatch
 from ctrlwatch.live.logs.excerpt import read_excerpt
 from ctrlwatch.live.services import Services
+from ctrlwatch.live.unread import unread_by
 from ctrlwatch.model.finding import Finding
 from ctrlwatch.model.text import listing, printable
 from ctrlwatch.outputs.journal import stored
 from ctrlwatch.outputs.journal.journal import LARGEST_HISTORY_JSON, Journal
 from ctrlwatch.outputs.journal.room import fit
 from ctrlwatch.outputs.journal.stored import FINDINGS, HISTORY, Listing, UnreadableError
+from ctrlwatch.outputs.unread import Unread
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +45,7 @@ class JournalKeeper:
         self._has_ticked = asyncio.Event()
         self._written = -inf
         self._crowded: set[str] = set()
+        self._unread = Unread()
 
     async def start(self) -> None:
         """Call between adoption and the first tick, so that nothing muted gets to alert."""
@@ -92,11 +97,14 @@ class JournalKeeper:
     async def _store(self) -> int:
         """Returns the bytes written. The history goes first, so that a kill loses nothing."""
         journal, now = self._journal, time.time()
+        unread = unread_by(self._services.objects)
+        journal.open_changed |= unread != self._unread
+        self._unread = unread
         is_due = time.monotonic() - self._written >= stored.REWRITE_SECONDS
         if not (is_due or journal.open_changed or journal.history_changed):
             return 0
         history = journal.whole_history(now) if journal.history_changed else None
-        current = await asyncio.to_thread(fit, journal.open_listing(now))
+        current = await asyncio.to_thread(fit, replace(journal.open_listing(now), unread=unread))
         if history:
             fitted = await asyncio.to_thread(fit, history, LARGEST_HISTORY_JSON)
             history = journal.shorten_history(history, fitted)

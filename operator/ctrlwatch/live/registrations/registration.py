@@ -26,6 +26,7 @@ from ctrlwatch.objects.fields import part
 from ctrlwatch.outputs.metrics import LogStats
 from ctrlwatch.outputs.status import BAD_MUTE, INVALID, Condition, RegistrationState
 from ctrlwatch.outputs.status_writer import StatusWriter
+from ctrlwatch.outputs.unread import Unread
 
 
 class Registration:
@@ -84,7 +85,7 @@ class Registration:
     def log_stats(self) -> LogStats:
         return self.pods.follower.stats() if self.pods else LogStats()
 
-    async def write_status(self, findings: Sequence[Finding]) -> None:
+    async def write_status(self, findings: Sequence[Finding], unread: Unread) -> None:
         if self.pods and not self.pods.settled:
             return
         seen = self._services.engine.stats.activity.get(self.controller) or Activity()
@@ -104,6 +105,7 @@ class Registration:
             other_conditions=self._other_conditions(),
             trusted=self.controller.trusted,
             cluster_is_watched=bool(self._services.engine.churn.watched_kinds("", time.time())),
+            unread=unread,
         )
         await self._status.update(state, findings, time.time())
 

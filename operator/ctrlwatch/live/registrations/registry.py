@@ -14,6 +14,7 @@ from ctrlwatch.live.registrations.registration import Registration
 from ctrlwatch.live.registrations.tenancy import controller_of
 from ctrlwatch.live.registrations.waiting_status import WaitingStatuses
 from ctrlwatch.live.services import Services
+from ctrlwatch.live.unread import unread_by
 from ctrlwatch.model.finding import Finding
 from ctrlwatch.model.object_signals import Unregistered
 from ctrlwatch.model.reasons import Scope
@@ -82,11 +83,12 @@ class Registrations:
                 for controller in finding.listed_under:
                     findings[controller].append(finding)
             profiles = [f for f in findings[None] if f.reason.scope is Scope.TUNING]
+            unread = unread_by(services.objects)
             for ref in list(self._all):
                 if each := self._all.get(ref):
                     listed = findings[each.controller] + (profiles if each.tunes_nodes else [])
                     seen = [seen_on(f, ref, self._own_namespace) for f in listed if f.is_open]
-                    await each.write_status(seen)
+                    await each.write_status(seen, unread)
 
     def _end_findings_past_the_limit(self) -> None:
         """They were adopted from a process that had a place for the registration."""

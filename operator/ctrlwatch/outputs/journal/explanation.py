@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from ctrlwatch.detectors.helpers.phrases import named
 from ctrlwatch.model.refs import ObjectRef
-from ctrlwatch.model.text import listing
+from ctrlwatch.model.text import in_quotes, listing
 from ctrlwatch.outputs.journal.view import LACKING, View
 from ctrlwatch.outputs.reports import blocks, phrases
 from ctrlwatch.outputs.reports.blocks import Block, Code, Facts, Quotes, Sections
@@ -73,11 +73,17 @@ def _where(view: View, record: FindingRecord, versions: Mapping[str, str]) -> Fa
 
 def _details(record: FindingRecord) -> Facts:
     rows = [
-        (name, "; ".join(map(str, value)) if isinstance(value, list) else str(value))
+        (name, _as_text(value))
         for name, value in {"count": record.count, **record.details}.items()
         if value not in (None, "", [], {})
     ]
     return Facts(rows)
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {in_quotes(str(text))}" for name, text in value.items())
+    return "; ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def _log(excerpt: Excerpt | None, note: str) -> list[Block]:

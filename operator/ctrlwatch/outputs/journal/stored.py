@@ -18,6 +18,7 @@ from ctrlwatch.kube.resources import Resource
 from ctrlwatch.model.registration import GROUP
 from ctrlwatch.model.times import parse_time
 from ctrlwatch.outputs.reports.record import FindingRecord, Plain, StoredMute, Time, time_of
+from ctrlwatch.outputs.unread import Unread
 
 CONFIG_MAPS = Resource("ConfigMap", "", "v1", "configmaps")
 CONTENT_LABEL = f"{GROUP}/holds"
@@ -49,6 +50,8 @@ class Listing(Plain, frozen=True):
     """The namespaces, or else the reasons, that most of those belong to."""
     complete_since: Time | None = None
     """For the history: it lacks nothing that a running operator saw end after this time."""
+    unread: Unread | None = None
+    """For the open findings. None if an earlier release wrote them."""
 
 
 class _Versioned(Struct):

@@ -59,10 +59,19 @@ class View:
         )
         complete = self.history.complete_since if self.history else None
         operator = Operator(
-            self.cluster, self.installation, current.release, self.is_stale, complete
+            self.cluster,
+            self.installation,
+            current.release,
+            self.is_stale,
+            complete,
+            current.unread,
         )
         latest = [episodes[0] for episodes in grouped(records, attrgetter("id")).values()]
         return Report(latest, records[::-1], current.written, stats, operator=operator)
+
+    def not_seen(self) -> list[str]:
+        unread = self.current.unread
+        return unread.sentences(with_names=True) if unread else []
 
     def caveats(self, since: float | None = None) -> list[str]:
         """A sentence for each way in which the list may be untrue."""

@@ -8,12 +8,15 @@ from math import inf
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
+from ctrlwatch.detectors.reconciles.failures import RECONCILE_FAILING
+from ctrlwatch.detectors.statuses.reasons import OBJECT_IGNORED, OBJECT_NOT_READY
 from ctrlwatch.engine.correlation import SKEW
 from ctrlwatch.model.reasons import Severity
 from ctrlwatch.model.text import listing
 from ctrlwatch.outputs.reports.record import FindingRecord
 
 _DEEPEST = 8
+_OF_OBJECTS = (OBJECT_NOT_READY, OBJECT_IGNORED, RECONCILE_FAILING)
 _SAME_WAVE_SECONDS = 10 * 60
 _NUMBER = re.compile(r"\d+")
 
@@ -44,7 +47,7 @@ class Group(NamedTuple):
     def about(self) -> str:
         """Whom the findings are about: several by their names alone."""
         if not self.findings[1:]:
-            return self.first.about or "the cluster"
+            return self.first.about or _first_object(self.first) or "the cluster"
         names = (
             each.controller or (each.subject.name if each.subject else "") for each in self.findings
         )
@@ -68,6 +71,13 @@ class Group(NamedTuple):
         yield depth, self
         for effect in self.effects:
             yield from effect.walk(depth + 1)
+
+
+def _first_object(record: FindingRecord) -> str:
+    """For objects whose controller is not known."""
+    if record.reason not in _OF_OBJECTS or not record.subjects:
+        return ""
+    return listing([str(record.subjects[0])], 1, len(record.subjects) + record.subjects_left_out)
 
 
 def cause_tree(

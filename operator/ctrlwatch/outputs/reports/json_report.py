@@ -84,6 +84,7 @@ def _document(report: Report, more_fields: Sequence[str] = ()) -> dict[str, obje
                 }
                 for error in report.unclaimed_errors
             ],
+            "paused": [{**ref._asdict(), "by": field} for ref, field in report.paused],
             "dropped": stats.dropped,
             "filteredOut": report.filtered_out,
             "asOf": format_time(report.now),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from ctrlwatch.detectors.catalog import REASONS
+from ctrlwatch.detectors.helpers.phrases import named
 from ctrlwatch.model.refs import STDIN
 from ctrlwatch.model.report import UnclaimedError
 from ctrlwatch.model.text import counted, listing, printable
@@ -14,8 +15,10 @@ from ctrlwatch.outputs.reports.record import FindingRecord
 from ctrlwatch.outputs.reports.report import InputStats, Report, Update
 
 OTHER_ERRORS = "Other frequent errors"
+PAUSED = "Paused, and so not judged"
 
 _DAY = 86400
+_MOST_PAUSED = 100
 _ABOVE_NAMESPACES = re.compile(r"^.*[/:](?=namespaces/[^/]+/pods/)")
 
 
@@ -129,6 +132,12 @@ def how_often(error: UnclaimedError, now: float | None = None) -> str:
     where = f" in {name}" if name != STDIN else ""
     when = "" if error.last_seen is None else f", last at {clock(error.last_seen, now)}"
     return counted(error.times, "time") + where + when
+
+
+def paused(report: Report) -> list[str]:
+    lines = [f"{named(ref)}, by {named(field)}" for ref, field in report.paused[:_MOST_PAUSED]]
+    rest = len(report.paused) - len(lines)
+    return lines + [f"… and {rest:,} more; -o json lists all."] * bool(rest)
 
 
 def what_was_read(stats: InputStats) -> str:

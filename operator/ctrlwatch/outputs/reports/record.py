@@ -166,6 +166,8 @@ def record_of(finding: Finding, most_names: int | None = None) -> FindingRecord:
     members = sorted(description.members)
     listed = tuple(Ref(*map(printable, member)) for member in members[:most_names])
     is_hashed = subject is None and len(members) <= MOST_MUTED_MEMBERS
+    home = controller.namespace if controller else ""
+    namespaces = sorted({*finding.namespaces, home} - {""})
     return FindingRecord(
         id=finding.id,
         reason=str(finding.reason),
@@ -189,7 +191,7 @@ def record_of(finding: Finding, most_names: int | None = None) -> FindingRecord:
         fired_at=time_of(finding.fired_at),
         ended_at=time_of(finding.ended_at),
         tenant=finding.controller is not None and not finding.controller.trusted,
-        namespaces=tuple(printable(name, 63) for name in sorted(finding.namespaces)[:most_names]),
+        namespaces=tuple(printable(name, 63) for name in namespaces[:most_names]),
         subjects_left_out=len(members) - len(listed),
         mute=StoredMute(1, time_of(mute.expires), mute.comment, mute.by) if mute else None,
         muted_by_id=mute is not None and mute.is_by_id,

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ctrlwatch.engine.replay import Diagnosis
+from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.model.report import UnclaimedError
 from ctrlwatch.model.text import printable
 from ctrlwatch.model.times import is_date
 from ctrlwatch.outputs.reports.cause_tree import cause_finder, grouped
 from ctrlwatch.outputs.reports.record import FindingRecord, Plain, Time, record_of
 from ctrlwatch.outputs.reports.scope import NamespaceScope
+from ctrlwatch.outputs.unread import Unread
 
 LONGEST_PATH = 1000
 _MOST_EXAMPLES = 20
@@ -93,6 +95,7 @@ class Operator(Plain, frozen=True):
     version: str
     stale: bool
     history_complete_since: Time | None
+    unread: Unread | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +114,8 @@ class Report:
     scope: NamespaceScope | None = None
     """None for saved input."""
     operator: Operator | None = None
+    paused: Sequence[tuple[ObjectRef, str]] = ()
+    """Objects that are not judged, each with the field that pauses it. They are printable."""
 
     @classmethod
     def of(
@@ -123,7 +128,8 @@ class Report:
         records = {each: record_of(each) for each in {*diagnosis.findings, *diagnosis.episodes}}
         findings = [records[each] for each in diagnosis.findings]
         episodes = [records[each] for each in diagnosis.episodes]
-        return cls(findings, episodes, diagnosis.now, stats, updates, errors)
+        paused = [(ObjectRef(*map(printable, ref)), by) for ref, by in diagnosis.stats.paused]
+        return cls(findings, episodes, diagnosis.now, stats, updates, errors, paused=paused)
 
     def update_of(self, episode: FindingRecord) -> Update | None:
         return next((update for update in self.updates if update.covers(episode)), None)
@@ -159,5 +165,6 @@ class Report:
                 if (not namespaces or error.controller.namespace in namespaces)
                 and (since is None or error.last_seen is None or error.last_seen >= since)
             ],
+            paused=[each for each in self.paused if not namespaces or each[0].home in namespaces],
             filtered_out=len(self.findings) - len(kept_ids),
         )

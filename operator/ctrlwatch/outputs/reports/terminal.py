@@ -45,6 +45,7 @@ def render(report: Report, width: int, *, verbose: bool = False) -> str:
         page.current(current)
         page.past(report, most_in_full=_MOST_IN_FULL - len(current))
         page.other_errors(report, most=None if verbose else 3 if current else 5)
+        page.paused(report)
         page.footer(report)
     return "\n".join(page.lines)
 
@@ -126,6 +127,11 @@ class _Page:
             text = f"{phrases.how_often(error, self._now)}: {error.text}"
             self.lines += self._wrap(text, "", "  ", _MESSAGE_ROWS)
             self.lines += [_dim(f"  {error.source}:{error.line}")] if self._verbose else []
+
+    def paused(self, report: Report) -> None:
+        if self._verbose and report.paused:
+            self._heading(phrases.PAUSED)
+            self.lines += phrases.paused(report)
 
     def footer(self, report: Report) -> None:
         self.lines += ["", *map(_dim, self._wrap(phrases.what_was_read(report.stats)))]

@@ -1,5 +1,6 @@
 """What `findings` and `explain ID` print."""
 
+import gzip
 import json
 from dataclasses import replace as changed
 
@@ -12,14 +13,17 @@ from msgspec.structs import replace
 
 from ctrlwatch.engine.replay import Diagnosis
 from ctrlwatch.model.object_signals import NodeState
+from ctrlwatch.model.report import Stats
 from ctrlwatch.model.settings import ConfigError
+from ctrlwatch.outputs.journal import stored
 from ctrlwatch.outputs.journal.explanation import sections
 from ctrlwatch.outputs.journal.view import complete_id
 from ctrlwatch.outputs.reports import json_report, markdown, terminal
 from ctrlwatch.outputs.reports.html import page
 from ctrlwatch.outputs.reports.record import Cited, Excerpt
 from ctrlwatch.outputs.reports.report import InputStats, Report
-from tests.unit.outputs.journal.journals import WEBHOOK, JournaledWorld
+from ctrlwatch.outputs.unread import Unread
+from tests.unit.outputs.journal.journals import WEBHOOK, JournaledWorld, through_config_map
 from tests.unit.world import START
 
 
@@ -85,9 +89,22 @@ class TestTheList:
         document = json.loads(json_report.render(short.report([])))
         assert document["stats"]["dropped"] == {"findings": 7}
 
+    def test_it_says_what_the_operator_may_not_read(self, view):
+        current = through_config_map(replace(view.current, unread=Unread(2, ("toys.example",))))
+        partial = changed(view, current=current)
+        assert "the status of 2 custom kinds, in toys.example." in partial.not_seen()[0]
+        unread = json.loads(json_report.render(partial.report([])))["operator"]["unread"]
+        assert unread == {"customKinds": 2, "groups": ["toys.example"], "warningEvents": False}
+        assert not changed(view, current=replace(current, unread=Unread())).not_seen()
+
+    def test_a_list_of_an_earlier_release_claims_nothing_about_that(self, view):
+        text = b'{"version": 1, "written": "2027-01-15T08:00:00Z", "release": "0.1.0"}'
+        old = changed(view, current=stored.read_listing(stored.content(gzip.compress(text))))
+        assert (old.not_seen(), old.report([]).operator.unread) == ([], None)
+
     def test_its_json_has_all_that_analyze_would_give(self, world, view):
         findings = world.engine.open_findings()
-        report = Report.of(Diagnosis(findings, findings, world.now, None), InputStats())
+        report = Report.of(Diagnosis(findings, findings, world.now, Stats()), InputStats())
         wanted = json.loads(json_report.render(report))
         got = json.loads(json_report.render(selected(view)))
         by_id = {each["id"]: each for each in got.pop("findings")}

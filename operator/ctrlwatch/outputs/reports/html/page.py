@@ -60,6 +60,7 @@ class _Page:
             _section("Pending", self._causes(causes, State.PENDING)),
             _section("Earlier", earlier),
             _section(phrases.OTHER_ERRORS, list(map(_other_error, report.unclaimed_errors))),
+            _section(phrases.PAUSED, [tag("p", line) for line in phrases.paused(report)]),
             _section("What was read", [tag("p", sentence) for sentence in about_input]),
         )
 
