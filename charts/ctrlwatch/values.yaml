@@ -55,8 +55,9 @@ mute: []
 # labels its own registrations so that they do. Empty takes all.
 registrationSelector: {}
 
-# All that concerns the whole cluster: discovery, the watches for loops and stuck deletions, the
-# checks of Nodes, Profiles and ManagedClusters, and the presets. Leave it on in exactly one release.
+# All that concerns the whole cluster: discovery, the watches for statuses, Warning Events, loops and
+# stuck deletions, the checks of Nodes, Profiles and ManagedClusters, and the presets. Leave it on in
+# exactly one release.
 clusterChecks: true
 
 ## Permissions
@@ -70,10 +71,12 @@ rbac:
   # everywhere. A preset that lives in none of them is left out.
   logNamespaces: []
   # To find loops, fights and stuck deletions: list and watch on the built-in kinds of the view
-  # role, which leave out Secrets, and the API server's metrics.
+  # role, which leave out Secrets, and the API server's metrics. Without the `apps` group, from this
+  # value or the next two, no status and no Warning Event is read either.
   view: true
   # Adds every other API group that the cluster serves at install or upgrade time, except those
-  # known to hold credentials (files/credential-groups.yaml).
+  # known to hold credentials (files/credential-groups.yaml). Off, a custom resource that reports a
+  # failure in its status (ObjectNotReady) or that nobody answers (ObjectIgnored) is not seen.
   customResources: false
   # Adds these API groups, such as those whose CRDs are installed later.
   extraGroups: []

@@ -168,6 +168,27 @@ def test_an_alert_for_several_findings_names_some_causes_each_once(check):
     )
 
 
+def test_an_object_alerts_with_or_without_a_known_controller(check):
+    inputs, expected = replica(), []
+    for reason, cause, owner in (
+        ("ObjectNotReady", "Secret tls is missing", WIDGETS),
+        ("ObjectIgnored", "no answer from its controller", {}),
+        ("ReconcileFailing", "SyncLoadBalancerFailed", {}),
+    ):
+        whose, command = "", f"get events -A --field-selector reason={reason}"
+        if owner:
+            whose, command = " for shop/widgets", "-n shop describe watchedcontroller widgets"
+        description = (
+            f"1 {reason} finding{whose}, on Namespace shop-0: {cause}. For the cause and the fix: "
+            f"ctrlwatch explain id0, or kubectl {command}"
+        )
+        inputs += causes(reason, cause, **owner)
+        labels = {"reason": reason, "severity": "warning", **owner}
+        expected.append(fires(2, reason, description, labels))
+
+    check(inputs, *expected)
+
+
 def test_an_alert_with_no_subject_still_reads_well(check):
     check(replica() + findings(LATE), late(2, f"1 {LATE} finding"))
 

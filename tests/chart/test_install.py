@@ -55,6 +55,7 @@ def objects_of(cluster, release):
 def test_install_upgrade_and_uninstall(cluster, namespace, helm):
     notes = install(cluster, "ctrlwatch", namespace, {}, helm)
     assert "kubectl get watchedcontrollers -A" in notes
+    assert "may not read custom resources.\nIt will not see one that reports a failure" in notes
     assert len(cluster.api.list("WatchedController", namespace)) == len(PRESETS)
 
     holder = {"holderIdentity": "the-old-pod"}

@@ -50,6 +50,8 @@ def test_by_default_it_reads_what_it_watches_and_writes_only_its_reports(access)
             "watch tuned.openshift.io:profiles",
             "watch cluster.open-cluster-management.io:managedclusters",
             "patch ctrlwatch.dev:watchedcontrollers/status default",
+            "watch config.openshift.io:clusteroperators",
+            "watch events",
             "create events default",
             "create authorization.k8s.io:subjectaccessreviews",
             "create authentication.k8s.io:tokenreviews",
@@ -135,6 +137,7 @@ def test_logs_can_be_limited_to_listed_namespaces(access):
             *("watch pods widgets", "get pods/log widgets", "watch nodes"),
             *("watch configmaps widgets", "watch example.com:mice widgets"),
             "create ctrlwatch.dev:watchedcontrollers widgets",
+            *("list events widgets", "watch events widgets"),
         ],
         may_not=[
             *("list pods", "get pods kube-system", "get pods/log kube-system"),
