@@ -60,7 +60,7 @@ def parse_since(_context: click.Context, _option: click.Parameter, text: str | N
 fail_on_option = click.option(
     "--fail-on",
     type=click.Choice(["critical", "warning", "info", "pending", "never"], False),
-    default="info",
+    default="warning",
     show_default=True,
     help="Exit with 1 if a finding of this severity or worse is firing. "
     "'pending' also counts findings that have not fired yet.",

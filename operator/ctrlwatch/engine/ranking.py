@@ -1,5 +1,6 @@
 """The order in which a person should read findings."""
 
+from collections import Counter
 from collections.abc import Iterable
 from math import inf
 
@@ -9,17 +10,21 @@ _STATES = (State.FIRING, State.PENDING, State.RESOLVED, State.TRANSIENT)
 
 
 def rank(findings: Iterable[Finding]) -> list[Finding]:
-    """What is firing first; within a state, causes before effects, then the gravest and oldest."""
-    return sorted(
-        findings,
+    """What is firing first. Within a state, causes before effects, then the gravest, those that
+    block most, and the oldest."""
+    ranked = list(findings)
+    effects = Counter(cause for each in ranked if each.is_open for cause in each.causes)
+    ranked.sort(
         key=lambda finding: (
             _STATES.index(finding.state),
             _depth(finding),
             -finding.severity.rank,
+            -(effects[finding] + len(finding.held_up) + len(finding.description.blocked)),
             inf if finding.first_seen is None else finding.first_seen,
             finding.id,
         ),
     )
+    return ranked
 
 
 def _depth(finding: Finding) -> int:

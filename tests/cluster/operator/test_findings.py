@@ -26,7 +26,8 @@ def test_a_looping_object(cluster, api, namespace, kubelet, run_operator):
     stop()
     see_resolve(cluster, operator, "ReconcileLoop", "pod", "widgets", namespace)
     wait_for(lambda: scenes.conditions(api, "widgets", namespace)["Healthy"]["status"] == "True")
-    assert not {"findings", "visibility"} & scenes.status(api, "widgets", namespace).keys()
+    status = scenes.status(api, "widgets", namespace)
+    assert "findings" not in status and "no successful" not in status.get("visibility", "")
 
 
 def test_a_denied_lease_is_cured_by_the_suggested_command_and_little_is_written(

@@ -40,7 +40,9 @@ def test_it_cannot_read_another_namespace(cluster, api, tenant, kubelet, proxy, 
 
     own = scenes.run_registered(api, kubelet, tenant, "widgets")
     own.write(scenes.attempting(other, "lock"), scenes.reconciling("last"))
-    wait_for(lambda: "visibility" not in scenes.status(api, "widgets", tenant))
+    wait_for(
+        lambda: "no successful" not in scenes.status(api, "widgets", tenant).get("visibility", "")
+    )
     assert scenes.status(api, "widgets", tenant)["pods"] == 1
     assert not {"lease", "leader"} & scenes.status(api, "widgets", tenant).keys()
     assert not any(pod.requests for pod in foreign)

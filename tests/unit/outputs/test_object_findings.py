@@ -92,7 +92,7 @@ def test_the_metrics_name_the_object_and_the_controller_if_known(reason, control
 
 
 @each_reason
-@pytest.mark.parametrize("size", [1, 50])
+@pytest.mark.parametrize("size", [1, 60])
 def test_a_restart_keeps_the_labels_of_the_alert(reason, size):
     def alert_labels(world):
         found = families(world.engine.open_findings())["ctrlwatch_findings"]

@@ -109,15 +109,26 @@ class TestTerminal:
         assert commands
         assert [line.strip() for line in lines if len(line) > 60] == commands
 
-    def test_a_whole_cluster_fits_two_screens_with_effects_under_their_cause(
-        self, gather, monkeypatch
-    ):
+    def test_a_whole_cluster_is_short_and_has_effects_under_their_cause(self, gather, monkeypatch):
         monkeypatch.setenv("COLUMNS", "100")
         text = analyze(gather).stdout
-        assert len(text.splitlines()) < 60
+        assert len(text.splitlines()) < 75
         assert re.search(r"APIServerOutage.*└ LeaderElectionLost \(44\)", text, re.DOTALL)
         assert "LeaseDenied (30)" in text
         assert "vm.kelp" in text
+
+    def test_the_first_screen_has_every_root_cause_and_the_gravest_first(self, gather):
+        screen = analyze(gather).stdout.splitlines()[:30]
+        assert re.findall(r"^ \d\. (\w+(?: \(\d+\))?)", "\n".join(screen), re.MULTILINE) == [
+            "LeaseDenied (31)",
+            "TunedProfileDegraded",
+        ]
+
+    def test_a_repeated_error_is_folded_and_is_no_alert(self, tmp_path):
+        log = pod_log(*((second, "the flue rattles") for second in range(0, 600, 20)))
+        result = analyze(saved.write_folder(tmp_path, {"kiln.log": log.replace("Z W", "Z E")}))
+        assert (result.exit_code, result.stdout.partition(" as of")[0]) == (0, "No alerts, 1 info")
+        assert "«the flue rattles»" in result.stdout and "Fix" not in result.stdout
 
     def test_every_firing_cause_is_shown_and_what_is_pending_comes_apart(self, tmp_path):
         def failing(error, seconds):

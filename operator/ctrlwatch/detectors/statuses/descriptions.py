@@ -126,6 +126,8 @@ def describe(group: Group, keeper: Keeper, finding: Finding) -> Description:
         ],
         lists=(refs, blocked, [lacking] if lacking else []),
         members=refs,
+        # No watch has the uid of an object that only Events tell of.
+        objects=() if example.status else tuple(_with_group(r.trouble) for r in group.roots[:5]),
         blocked=blocked,
         suspect=keeper.controller,
         culprit=_culprit(example, keeper, lacking, error),

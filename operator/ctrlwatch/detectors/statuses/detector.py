@@ -101,9 +101,10 @@ class ObjectStatuses(Detector):
         troubles = [root.trouble for root in group.roots]
         example, controller = troubles[0], self._keepers.of(troubles, now)
         if controller is None and finding:
-            # Its access is being reviewed again, or its pods have gone.
+            # Its access is being reviewed again, or its pods have gone. A large group's
+            # members are not stored over a restart.
             namespaces = {ref.namespace for ref in finding.description.members}
-            if namespaces.issuperset(each.ref.namespace for each in troubles):
+            if not namespaces or namespaces.issuperset(t.ref.namespace for t in troubles):
                 controller = finding.description.suspect
         state = self.cluster.controllers.get(controller) if controller else None
         reporter = example.warning.reporter if example.warning and not example.status else ""

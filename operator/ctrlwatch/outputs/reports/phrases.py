@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 
 from ctrlwatch.detectors.catalog import REASONS
 from ctrlwatch.detectors.helpers.phrases import named
+from ctrlwatch.model.finding import State
+from ctrlwatch.model.reasons import Severity
 from ctrlwatch.model.refs import STDIN
 from ctrlwatch.model.report import UnclaimedError
 from ctrlwatch.model.text import counted, listing, printable
@@ -14,6 +16,7 @@ from ctrlwatch.model.times import format_duration, is_date
 from ctrlwatch.outputs.reports.record import FindingRecord
 from ctrlwatch.outputs.reports.report import InputStats, Report, Update
 
+REPEATING = "Errors that keep being logged"
 OTHER_ERRORS = "Other frequent errors"
 PAUSED = "Paused, and so not judged"
 
@@ -49,13 +52,18 @@ def _outcome(report: Report) -> str:
             return finding.status
         if finding.muted:
             return "muted"
-        return resolved_during if finding.id in folded and not finding.is_open else finding.state
+        if finding.state is State.FIRING and finding.severity is Severity.INFO:
+            return "info"
+        return resolved_during if finding.id in folded and not finding.is_open else finding.status
 
     states = Counter(map(state, report.findings))
-    order = ("firing", "caused", "pending", "unconfirmed", "resolved", resolved_during, "muted")
+    order: tuple[str, ...] = ("firing", "caused", "info", "pending", "unconfirmed", "resolved")
+    order += (resolved_during, "muted")
     parts = [f"{states[state]:,} {state}" for state in order if states[state]]
     if states["firing"] or states["caused"]:
         return ", ".join(parts)
+    if states["info"]:
+        return ", ".join(["No alerts", *parts])
     if parts or report.operator:
         is_stale = report.operator and report.operator.stale
         return ", ".join([f"Nothing {'was' if is_stale else 'is'} firing", *parts])

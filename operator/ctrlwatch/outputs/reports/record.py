@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from ctrlwatch.detectors.catalog import REASONS
 from ctrlwatch.model.finding import LOGGED, REPORTED, Finding, Span, State
 from ctrlwatch.model.reasons import Severity
 from ctrlwatch.model.settings import MOST_MUTED_MEMBERS, member_hash
@@ -141,6 +142,12 @@ class FindingRecord(Plain, frozen=True):
             return "muted"
         is_caused = self.state is State.FIRING and not self.alerts and self.severity != "info"
         return "caused" if is_caused else str(self.state)
+
+    @property
+    def is_background(self) -> bool:
+        """It only quotes a log, so reports fold it."""
+        reason = REASONS.get(self.reason)
+        return bool(reason and reason.is_catch_all) and self.severity is Severity.INFO
 
     @property
     def controller_path(self) -> str:

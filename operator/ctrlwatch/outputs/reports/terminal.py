@@ -8,16 +8,17 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from click import style
 
 from ctrlwatch.model.excerpt import excerpt
 from ctrlwatch.model.finding import State
 from ctrlwatch.model.reasons import Severity
-from ctrlwatch.model.text import counted
+from ctrlwatch.model.text import counted, listing
 from ctrlwatch.outputs.reports import blocks, phrases
 from ctrlwatch.outputs.reports.blocks import Block, Code, Facts, Quotes, Sections, inert
-from ctrlwatch.outputs.reports.cause_tree import Group, by_trouble, cause_tree, in_waves
+from ctrlwatch.outputs.reports.cause_tree import Group, by_trouble, cause_tree, grouped, in_waves
 from ctrlwatch.outputs.reports.record import Cited, FindingRecord
 from ctrlwatch.outputs.reports.report import Report
 
@@ -27,6 +28,7 @@ _MOST_ALIKE = 5
 _MOST_EVIDENCE = 3
 _EVIDENCE_ROWS = 6
 _MESSAGE_ROWS = 3
+_OVERVIEW_ROWS, _FIRST_SCREEN = 2, 30
 _MOST_TIMELINE_ROWS = 24
 _NARROWEST, _WIDEST = 60, 140
 _COLORS = {Severity.CRITICAL: "red", Severity.WARNING: "yellow", Severity.INFO: "cyan"}
@@ -41,8 +43,11 @@ def render(report: Report, width: int, *, verbose: bool = False) -> str:
     if report.operator:
         page.stored(report)
     else:
-        current = cause_tree([f for f in report.findings if f.is_open and (verbose or not f.muted)])
+        shown = [f for f in report.findings if f.is_open and (verbose or not f.muted)]
+        current = cause_tree([each for each in shown if verbose or not each.is_background])
+        page.overview(current)
         page.current(current)
+        page.background([each for each in shown if each.is_background and not verbose])
         page.past(report, most_in_full=_MOST_IN_FULL - len(current))
         page.other_errors(report, most=None if verbose else 3 if current else 5)
         page.paused(report)
@@ -84,6 +89,35 @@ class _Page:
                     self.lines.append(f"… and {more:,} more {kind}; --verbose lists all.")
         if report.findings:
             self.lines += ["", _dim("For the evidence and the fix: ctrlwatch explain ID")]
+
+    def overview(self, groups: list[Group]) -> None:
+        """Several root causes in brief, each with its effects, to fit the first screen."""
+        roots = [group for group in groups if group.first.state is State.FIRING]
+        alike = cause_tree([each for root in roots for each in root.all_findings()], by_trouble)
+        if len(roots) < 2:
+            return
+        self._heading("Start here")
+        for number, group in enumerate(alike, 1):
+            title = style(inert(group.title), fg=_COLORS[group.severity], bold=True)
+            lines = [f"{number:>2}. {title}  {group.severity}, {inert(group.about)}"]
+            lines += self._wrap(inert(group.first.message), "    ", "    ", _OVERVIEW_ROWS, True)
+            if effects := [each.title for _, each in group.walk()][1:]:
+                lines.append(_dim(inert(f"    └ {listing(list(dict.fromkeys(effects)))}")))
+            if len(self.lines) + len(lines) >= _FIRST_SCREEN:
+                self.lines.append(f"    … and {len(alike) - number + 1:,} more below")
+                return
+            self.lines += lines
+
+    def background(self, records: list[FindingRecord]) -> None:
+        """One of each controller."""
+        by_controller = list(grouped(records, attrgetter("about")).values())
+        if records:
+            self._heading(phrases.REPEATING)
+        for first, *others in by_controller[:_MOST_ALIKE]:
+            more = f" (and {len(others):,} more)" if others else ""
+            self.lines += self._wrap(inert(f"{first.reason}{more}: {first.message}"), "", "  ", 2)
+        if rest := by_controller[_MOST_ALIKE:]:
+            self.lines.append(f"… and {counted(len(rest), 'other controller')}")
 
     def current(self, groups: list[Group]) -> None:
         firing = [group for group in groups if group.first.state is State.FIRING]
@@ -234,7 +268,12 @@ class _Page:
         self.lines += ["", style(title, bold=True, underline=True)]
 
     def _wrap(
-        self, text: str, first: str = "", rest: str = "", most: int | None = None
+        self,
+        text: str,
+        first: str = "",
+        rest: str = "",
+        most: int | None = None,
+        is_always_cut: bool = False,
     ) -> list[str]:
         """Never breaks a name, so that it can be copied. `most` lines, unless verbose."""
         return textwrap.wrap(
@@ -244,7 +283,7 @@ class _Page:
             subsequent_indent=rest,
             break_long_words=False,
             break_on_hyphens=False,
-            max_lines=None if self._verbose else most,
+            max_lines=None if self._verbose and not is_always_cut else most,
             placeholder=" …",
         )
 

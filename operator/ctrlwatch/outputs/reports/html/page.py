@@ -46,7 +46,8 @@ class _Page:
         report, filters = self._report, self._filters
         headline, past = phrases.headline(report), report.past(report.episodes)
         current, ended = [each for each in report.findings if each.is_open], past.get(None, [])
-        causes = cause_tree(current)
+        causes = cause_tree([each for each in current if not each.is_background])
+        background = [self._finding(each) for each in current if each.is_background]
         updates = {update: episodes for update, episodes in past.items() if update}
         earlier = [*self._causes(cause_tree(ended)), *map(self._update, updates, updates.values())]
         about_input = [phrases.what_was_read(report.stats), *phrases.caveats(report, most_names=20)]
@@ -58,6 +59,7 @@ class _Page:
             _section("Wrong now", self._causes(causes, State.FIRING)),
             _section("Timeline", timeline.draw([*current, *ended], updates, report, filters)),
             _section("Pending", self._causes(causes, State.PENDING)),
+            _section(phrases.REPEATING, background),
             _section("Earlier", earlier),
             _section(phrases.OTHER_ERRORS, list(map(_other_error, report.unclaimed_errors))),
             _section(phrases.PAUSED, [tag("p", line) for line in phrases.paused(report)]),
@@ -106,7 +108,8 @@ class _Page:
         # A browser unfolds what holds a link's target.
         content = tag("div", *_sections(sections, "h3"), led_to, id=anchor(finding))
         classes = f"{finding.severity} {self._filters.classes([finding, *effects])}"
-        return tag("details", summary, content, class_=classes, open="" if self._is_short else None)
+        is_unfolded = self._is_short and not finding.is_background
+        return tag("details", summary, content, class_=classes, open="" if is_unfolded else None)
 
 
 def _document(title: str, more_styles: str, *body: Markup) -> str:
