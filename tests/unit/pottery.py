@@ -58,16 +58,16 @@ class Pottery(World):
         self.observe(StatusGone, api_kind, ref)
         self.observe(ObjectChanged, api_kind, ref, "DELETED", {"name": name})
 
-    def warn(self, name, message, *, kind="Kiln", count=1, since=None, event="e", api=API):
+    def warn(self, name, message, *, kind="Kiln", count=1, since=None, event="e", api=API, **more):
         body = {
             "metadata": {"name": f"{name}.{event}", "namespace": "shop"},
             "involvedObject": {"apiVersion": api, "kind": kind, "namespace": "shop", "name": name},
             "type": "Warning",
-            "reason": "Trouble",
+            "reason": "FailedFiring",
             "message": message,
             "source": {"component": "potter"},
             "count": count,
             "firstTimestamp": format_time(since or self.now),
             "lastTimestamp": format_time(self.now),
         }
-        self.engine.feed(warning_event(body, self.now))
+        self.engine.feed(warning_event(body | more, self.now))

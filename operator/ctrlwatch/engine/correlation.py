@@ -124,7 +124,11 @@ class Correlation:
             return cause.description.managed_cluster == effect.description.managed_cluster
         if via is Via.MEMBER:
             failing = (cause.subject,) if cause.subject else cause.description.members
-            return any(map(self._names(effect, effect.description.members).has, failing))
+            members = effect.description.members
+            hit = {key.namespace for key in filter(self._names(effect, members).has, failing)}
+            # One namespace's trouble must not take another's alert.
+            is_status = effect.reason.scope is Scope.STATUS
+            return bool(hit) and not (is_status and any(r.namespace not in hit for r in members))
         if via is Via.BLOCKED:
             keys, controller = effect.description.members, effect.controller
             is_own = controller is not None and (

@@ -61,6 +61,8 @@ class ObjectStatus(ObjectSignal, frozen=True, gc=False):
     managers: tuple[str, ...] = ()
     """Those that wrote its status, the latest first."""
     status_written: float | None = None
+    is_protected: bool = True
+    """Its status is a subresource, which those who make the object mostly may not write."""
     spec_written: float | None = None
     owner: ObjectRef | None = None
     """In the object's namespace, although the owner may have none."""

@@ -1,6 +1,7 @@
 """Reads a list of conditions, each by the polarity of its type."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ctrlwatch.model.status_signals import Health, Outcome
@@ -16,6 +17,8 @@ _GENERAL = frozenset(
 ) | {"resolved", "terminal"}
 _BAD_SUMMARIES = (("error", "occurred"), ("invalid", "spec"))
 _RESULTS = [(word,) for word in vocabulary.RESULTS]
+_FAILED = (("failed",), ("failing",))
+_KNOWN = {(word,) for word in (*_GOOD, "progressing")}
 _OPPOSITE = {"True": "False", "False": "True"}
 
 
@@ -41,7 +44,8 @@ def outcomes(conditions: list[Condition], kind: str) -> Iterator[tuple[bool, Out
     under_way = {
         each.reason for each in conditions if each.status == "True" and tells_wait(each.type)
     }
-    is_idle = any(each[:2] == ("Progressing", "False") for each in conditions)
+    # One reason for neither being available nor progressing tells of a choice.
+    idle = {each.reason for each in conditions if each[:2] == ("Progressing", "False")}
     for each in conditions:
         name = words(each.type)
         if name[:1] == ("not",):  # NotReady=True is Ready=False.
@@ -49,7 +53,9 @@ def outcomes(conditions: list[Condition], kind: str) -> Iterator[tuple[bool, Out
         else:
             status = each.status
         is_summary = _GENERAL.union(words(kind)).issuperset(name[:-1]) or name in _BAD_SUMMARIES
-        is_result = is_summary and (name[-1:] in _RESULTS or (is_idle and name == ("available",)))
+        is_summary &= status != "False" or name[-1:] in _KNOWN
+        is_stuck = name == ("available",) and bool(idle) and each.reason not in idle
+        is_result = is_summary and (name[-1:] in _RESULTS or is_stuck)
         told = each._replace(status=status)
         if health := name and _health(told, name, each.reason in under_way, is_result):
             is_terminal = bool({"stalled", "terminal"} & {*name}) or each.type == "Failed"
@@ -67,7 +73,10 @@ def _health(
         # Such as NoMatchingFolder, which is bad only if its reason says so.
         is_lack = name[0] in ("no", "missing") or name[-2:] == ("not", "found")
         is_bad = names_failure(reason) if is_lack else is_fault and names_failure(condition.type)
-        return Health.FAILING if status == "True" and is_bad else None
+        has_failed = not (is_fault or is_lack) and words(reason)[-1:] in _FAILED
+        # Some kinds list a fault with no status.
+        is_so = is_bad if status in ("True", "None") else has_failed and status == "False"
+        return Health.FAILING if is_so and names_failure(f"{condition.type} {reason}") else None
     if status == "True":
         ended_badly = name[-1].startswith("complete") and "failed" in words(reason)
         return Health.FAILING if ended_badly else Health.READY
@@ -89,7 +98,7 @@ def _entries(listed: Any) -> Iterator[Condition]:
     pairs: Iterable[tuple[Any, Any]] = listed.items() if isinstance(listed, dict) else ()
     if isinstance(listed, list):
         pairs = (("", entry) for entry in listed[-_MOST_CONDITIONS:])
-    for name, entry in pairs:
+    for name, entry in islice(pairs, _MOST_CONDITIONS):
         if isinstance(entry, dict):
             yield Condition(
                 text_at(entry, "type") or str(name),

@@ -8,15 +8,17 @@ from ctrlwatch.model.status_signals import FAILURES, Health, Outcome
 from ctrlwatch.model.text import printable
 from ctrlwatch.objects import status_words as vocabulary
 from ctrlwatch.objects.conditions import conditions_of, outcomes
-from ctrlwatch.objects.fields import Body, text_at, time_at
-from ctrlwatch.objects.status_words import names_failure, tells_wait, words
+from ctrlwatch.objects.fields import Body, mapping_at, text_at, time_at
+from ctrlwatch.objects.status_words import names_failure, tells_failure, tells_wait, words
 
 UNKNOWN = Outcome(Health.UNKNOWN)
 
 _PHASES = ("phase", "state", "status", "health")
 _ERRORS = ("failureMessage", "failureReason", "errorMessage", "error")
 _EXPLANATIONS = ("message", "reason", *_ERRORS, "errorDescription", "description")
-_ENDS = frozenset(("completion", "completed", "finish", "finished", "end", "failure"))
+_ENDS = frozenset(("completion", "completed", "finish", "finished", "end", "failure")) | {
+    "termination"
+}
 _OF_THE_PAST = frozenset(("history", "previous", "spec", "provider", "conditions"))
 _PHASE_ENDS = [(word,) for word in _PHASES]
 _AT_REST = vocabulary.RESTS | {"succeeded", "completed"}
@@ -44,14 +46,16 @@ def outcome_of(kind: str, status: Body) -> Outcome:
             failure = failure._replace(health=Health.SIDE_FAILURE)
         failure = failure or _first(nested, Health.SIDE_FAILURE)
         ready = ready or _first(nested, Health.READY)
-    if failure and failure.health is Health.FAILING and _runs_once(kind, status, summaries):
+    if failure and _is_at_rest(status, vocabulary.RESTS) and not _is_explicit(failure):
+        failure = None
+    if failure and failure.health is Health.FAILING and _runs_once(kind, status, failure):
         failure = failure._replace(health=Health.ENDED_IN_FAILURE)
     if failure:
         failures = [each for each in (failure, *summaries, *sides) if each.health in FAILURES]
         message = next((each.message for each in failures if each.message), "")
-        is_terminal = any(each.is_terminal for each in failures if each not in sides)
+        is_terminal = any(each.is_terminal and each.health in FAILURES for each in summaries)
         return _printable(failure._replace(message=message, is_terminal=is_terminal))
-    if waiting and not _is_at_rest(status):
+    if waiting and not _is_at_rest(status, _AT_REST):
         return _printable(waiting)
     cleared = (each for each in conditions if each.type in _CLEARED and each.status == "False")
     since = max(
@@ -87,33 +91,40 @@ def _phases(status: Body, path: str = "") -> Iterator[Outcome]:
                 health = None
         if health:
             said = next(filter(None, (text_at(status, each) for each in _EXPLANATIONS)), "")
+            health = Health.FAILING if health is Health.WAITING and tells_failure(said) else health
             is_terminal = str(value).lower() == "failed"
             since = time_at(status, "lastTransitionTime")
             yield Outcome(health, f"{path}{key}", str(value), "", said, since, is_terminal)
 
 
 def _phase_health(phase: str) -> Health | None:
-    if names_failure(phase):
+    if names_failure(phase) and words(phase) != ("missing",):
         return Health.FAILING
-    if tells_wait(phase) or words(phase) in (("not", "ready"), ("unavailable",)):
+    if tells_wait(phase) or words(phase) in (("not", "ready"), ("unavailable",), ("missing",)):
         return Health.WAITING
     return Health.READY if phase.lower() in vocabulary.READY_PHASES else None
 
 
 def _errors(status: Body) -> list[Outcome]:
-    found = ((key, text_at(status, key)) for key in _ERRORS)
+    found = [(key, text_at(status, key)) for key in _ERRORS]
+    found.append(("error", text_at(mapping_at(status, "error"), "message")))
     return [Outcome(Health.FAILING, key, "set", "", text) for key, text in found if text]
 
 
 def _nested(kind: str, status: Body, *, with_phases: bool) -> Iterator[Outcome]:
     """Such as a route's conditions for each of its gateways."""
-    for path, part in islice(_parts(status, "", _DEEPEST), _MOST_PARTS):
-        for is_summary, each in outcomes(conditions_of(part), kind):
+    parts = list(islice(_parts(status, "", _DEEPEST), _MOST_PARTS))
+    listed = [conditions_of(part) for _, part in parts]
+    latest = max((each.generation or 0 for one in listed for each in one), default=0)
+    for (path, part), conditions in zip(parts, listed, strict=True):
+        current = [each for each in conditions if (each.generation or latest) == latest]
+        for is_summary, each in outcomes(current, kind):
             if is_summary:
                 yield each._replace(field=path + each.field)
-        # Any but such as applicationState is the phase of one file, node or step.
-        is_own = path.count(".") == 1 and words(path)[-1:] == ("state",)
-        for each in _phases(part, path) if with_phases else ():
+        # Any but such as applicationState is the phase of one file, node, step or operation.
+        name = words(path)
+        is_own = path.count(".") == 1 and name[-1:] == ("state",) and "operation" not in name
+        for each in _phases(part if with_phases else {"health": part.get("health")}, path):
             is_side = each.health is Health.FAILING and not is_own
             yield each._replace(health=Health.SIDE_FAILURE) if is_side else each
 
@@ -128,20 +139,28 @@ def _parts(part: Body, path: str, depth: int) -> Iterator[tuple[str, Body]]:
                     yield from _parts(each, f"{path}{key}.", depth - 1)
 
 
-def _runs_once(kind: str, status: Body, summaries: list[Outcome]) -> bool:
+def _runs_once(kind: str, status: Body, failure: Outcome) -> bool:
     has_ended = any(
         len(name := words(str(key))) == 2 and name[0] in _ENDS and name[1].startswith(("t", "at"))
         for key, value in status.items()
         if value
     )
-    has_result = any(each.field in ("Succeeded", "Complete", "Completed") for each in summaries)
-    return has_ended or has_result or not vocabulary.RUNS_ONCE.isdisjoint(words(kind)[-1:])
+    is_named_so = not vocabulary.RUNS_ONCE.isdisjoint(words(kind)[-1:])
+    has_result = failure.field in ("Succeeded", "Complete", "Completed")
+    return has_ended or has_result or (is_named_so and failure.field not in ("Ready", "Synced"))
 
 
-def _is_at_rest(status: Body) -> bool:
+def _is_at_rest(status: Body, rests: frozenset[str]) -> bool:
     """Stopped on purpose or finished, so that it is not ready and need not be."""
-    phases = (text_at(status, key) for key in status if words(str(key))[-1:] in _PHASE_ENDS)
-    return any(phase.lower() in _AT_REST for phase in phases)
+    parts = (status, mapping_at(status, "health"))
+    phases = (text_at(p, key) for p in parts for key in p if words(str(key))[-1:] in _PHASE_ENDS)
+    return any(phase.lower() in rests for phase in phases)
+
+
+def _is_explicit(failure: Outcome) -> bool:
+    """It rests on more than the words of a message, or the phase of a part."""
+    is_told = failure.value == "True" or names_failure(failure.reason)
+    return is_told or (failure.field in _PHASES and names_failure(failure.value))
 
 
 def _printable(outcome: Outcome) -> Outcome:

@@ -11,8 +11,13 @@ from ctrlwatch.objects.status_words import words
 
 _PAUSES = frozenset(("pause", "paused", "suspend", "suspended", "hibernation", "stop", "unmanaged"))
 _PAUSE_HINT = re.compile(r"(?i)pause|suspend|hibernat|stop|manage|reconcil")
-_OFF = ("false", "off", "no", "disabled")
-_SKIP = (*_OFF, "skip", "ignore")
+_PAUSE = re.compile(
+    rf"(?!auto )(?:\w+ )?(?:{'|'.join(sorted(_PAUSES))})(?: reconcil\w+| replicas)?"
+    r"|skip reconcil\w+"
+)
+_RECONCILE = re.compile(r"reconcil\w+(?: loop| policy)?")
+_ON = ("", "true", "on", "yes")
+_OFF = ("false", "off", "no", "disabled", "skip", "ignore")
 _VARIANT_FIELD = re.compile(
     r"type|kind|provider|controller(?:Name)?|managedBy|\w*[cC]lass(?:Name)?"
 )
@@ -29,11 +34,11 @@ def paused_by(metadata: Body, spec: Body) -> str:
         return "spec.managementState"
     for key, value in _marks(metadata):
         if _PAUSE_HINT.search(name := key.rpartition("/")[2]):
-            said, setting = words(name), str(value).lower()
-            if not _PAUSES.isdisjoint(said) or said[:1] == ("skip",):
-                if setting not in _OFF:
-                    return key
-            elif said[:1] in (("reconcile",), ("reconciliation",)) and setting in _SKIP:
+            said, setting = " ".join(words(name)), str(value).lower()
+            is_on = setting in _ON or (said.endswith("replicas") and setting.isdigit())
+            if (is_on and _PAUSE.fullmatch(said)) or (
+                setting in _OFF and _RECONCILE.fullmatch(said)
+            ):
                 return key
     return ""
 

@@ -1,21 +1,22 @@
 """Sums up a custom resource, or a Warning Event. The object itself is never kept."""
 
+from math import inf
 from sys import intern
 from zlib import crc32
 
 from ctrlwatch.model.excerpt import quoted
 from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.model.registration import COMPONENT, GROUP
-from ctrlwatch.model.status_signals import Health, ObjectStatus, WarningEvent
+from ctrlwatch.model.status_signals import Health, ObjectStatus, Outcome, WarningEvent
 from ctrlwatch.model.text import printable
 from ctrlwatch.model.write_signals import ApiKind
 from ctrlwatch.objects import fields, specs
 from ctrlwatch.objects.conditions import Condition, conditions_of
 from ctrlwatch.objects.fields import Body, mapping_at, text_at, time_at, whole_number
-from ctrlwatch.objects.health import outcome_of
+from ctrlwatch.objects.health import UNKNOWN, outcome_of
 from ctrlwatch.objects.kinds import KINDS
 from ctrlwatch.objects.metadata import owner_of
-from ctrlwatch.objects.status_words import STATES, words
+from ctrlwatch.objects.status_words import STATES, tells_wait, words
 
 EVENT_GROUPS = ("", "events.k8s.io")
 
@@ -37,6 +38,7 @@ _TIMES = (
     *("firstTimestamp", "lastTimestamp", "eventTime"),
     *("deprecatedFirstTimestamp", "deprecatedLastTimestamp"),
 )
+_FIRST_START = 3600
 _COMBINED = "(combined from similar events): "
 
 
@@ -57,25 +59,28 @@ def object_status(kind: ApiKind, body: Body, now: float) -> ObjectStatus:
     """Only the metadata must be well-formed."""
     metadata, spec, status = body["metadata"], mapping_at(body, "spec"), mapping_at(body, "status")
     ref = ObjectRef(kind.name, intern(metadata.get("namespace") or ""), metadata["name"])
-    outcome, conditions = outcome_of(kind.name, status), conditions_of(status)
+    created, conditions = time_at(metadata, "creationTimestamp"), conditions_of(status)
+    outcome = _in_its_life(outcome_of(kind.name, status), conditions, created, spec)
     generation = whole_number(metadata.get("generation")) or 0
     observed = _observed_generation(status, conditions)
+    entries = metadata.get("managedFields") or ()
     writes = sorted(
         (time_at(entry, "time") or 0, _is_of_status(entry), text_at(entry, "manager"))
-        for entry in metadata.get("managedFields") or ()
+        for entry in entries
     )
     to_status = [(time, manager) for time, is_status, manager in reversed(writes) if is_status]
     spec_written = max((time for time, is_status, _ in writes if not is_status), default=0)
     status_written = to_status[0][0] if to_status else 0
     # Some controllers advance it only on success, and a write of the status may raise generation.
     is_behind = observed is not None and observed < generation and status_written <= spec_written
+    is_behind &= status.get("desiredGeneration") != generation  # It was seen, and put off.
     paused = (each.type for each in conditions if each[:2] in _PAUSED)
     owner, is_ready = owner_of(metadata), outcome.health is Health.READY and not is_behind
     return ObjectStatus(
         now,
         kind,
         ref,
-        time_at(metadata, "creationTimestamp"),
+        created,
         outcome,
         has_status=any(value or value == 0 for value in status.values()),
         generation=generation,
@@ -85,11 +90,27 @@ def object_status(kind: ApiKind, body: Body, now: float) -> ObjectStatus:
         variant=crc32(repr(specs.variant(metadata, spec)).encode()),
         managers=tuple(intern(manager[:_LONGEST_NAME]) for _, manager in to_status[:_MOST_NAMES]),
         status_written=status_written or None,
+        is_protected=not entries or any(each.get("subresource") == "status" for each in entries),
         spec_written=spec_written or None,
         owner=owner.ref(ref.namespace) if owner else None,
         finalizers=() if is_ready else _finalizers(metadata),
         references=() if is_ready else specs.references(kind.name, spec),
     )
+
+
+def _in_its_life(
+    outcome: Outcome, conditions: list[Condition], created: float | None, spec: Body
+) -> Outcome:
+    """Beside Progressing and Degraded, a loss of Available is an outage and no wait."""
+    if outcome.health is not Health.WAITING:
+        return outcome
+    if spec.get("replicas") == 0:
+        return UNKNOWN
+    is_late = (outcome.since or 0) > (created or inf) + _FIRST_START
+    is_lost = is_late and outcome[1:3] == ("Available", "False") and not tells_wait(outcome.reason)
+    others = {each.type for each in conditions if each.reason != outcome.reason}
+    is_outage = is_lost and others >= {"Progressing", "Degraded"}
+    return outcome._replace(health=Health.FAILING) if is_outage else outcome
 
 
 def _finalizers(metadata: Body) -> tuple[str, ...]:

@@ -47,6 +47,9 @@ FAILING = [
     {"phase": "ConfigError"},
     {"health": {"status": "Degraded"}},
     {"healthy": False},
+    {"error": {"message": "no shelf"}},
+    {"phase": "Unavailable", "message": "access is denied"},
+    {"conditions": [{"type": "RecipeError", "message": "no such glaze"}]},
     {"failureMessage": "the flue is gone"},
     {"parents": [conditions(("Accepted=True",)), conditions(("Accepted=False",))]},
 ]
@@ -62,6 +65,12 @@ HEALTHY = [
         {"type": "Ready", "status": "True", "observedGeneration": 2},
     ),
     {"phase": "Running", "history": [{"state": "Failed"}], "steps": [{"phase": "Failed"}]},
+    {
+        "parents": [
+            conditions({"type": "Accepted", "status": status, "observedGeneration": generation})
+            for generation, status in ((1, "False"), (2, "True"))
+        ]
+    },
     {"phase": "Ready", "children": [{"kind": "Shelf", **conditions(("Degraded=True",))}]},
 ]
 WAITING = [
@@ -78,11 +87,13 @@ WAITING = [
 SIDE = [
     conditions(READY, ("BurnerDegraded=True",)),
     conditions(READY, ("ShelvesReady=False", "ShelfFailed")),
+    conditions(READY, ("Archiving=False", "ArchivingFailing")),
     {"files": {"a": {"state": "failed"}}},
 ]
 SILENT = [
     {},
     {"phase": "FailedOver"},
+    {"printableStatus": "Stopped", **conditions(("Ready=False", "Cold", "it does not exist"))},
     {"phase": "Stopped", **conditions(NOT_READY)},
     conditions(("Ready=False", "Hibernated")),
     {"conditions": "none", "phase": 3},
@@ -148,6 +159,15 @@ def test_a_generation_is_behind_only_if_nothing_has_seen_it(status, is_behind):
     assert kiln(status, generation=3).is_behind is is_behind
 
 
+@pytest.mark.parametrize(
+    ("since", "health"), [(EARLY, Health.WAITING), ("2027-02-01", Health.FAILING)]
+)
+def test_a_loss_of_availability_is_no_wait(since, health):
+    lost = {"type": "Available", "status": "False", "reason": "NoPod", "lastTransitionTime": since}
+    status = conditions(lost, ("Progressing=True",), ("Degraded=False",))
+    assert kiln(status, creationTimestamp=EARLY).outcome.health is health
+
+
 def test_a_status_that_was_written_after_the_spec_has_seen_it():
     writes = [{"manager": "me", "time": EARLY}, {"subresource": "status", "time": LATE}]
     assert not kiln({"observedGeneration": 2}, generation=3, managedFields=writes).is_behind
@@ -163,6 +183,8 @@ def test_a_status_that_was_written_after_the_spec_has_seen_it():
         ({"annotations": {"example.com/pause-reconciliation": "false"}}, False),
         ({"annotations": {"example.com/reconciliationLoop": "disabled"}}, True),
         ({"annotations": {"example.com/reconcile-at": "now"}}, False),
+        ({"labels": {"stop-time": "true", "auto-stop": "true", "pause-image": "on"}}, False),
+        ({"annotations": {"example.com/paused-replicas": "0"}}, True),
         ({"labels": {"app.kubernetes.io/managed-by": "Helm"}}, False),
         ({"status": conditions(("Paused=True",))}, True),
     ],

@@ -120,7 +120,8 @@ class TestTerminal:
     def test_the_first_screen_has_every_root_cause_and_the_gravest_first(self, gather):
         screen = analyze(gather).stdout.splitlines()[:30]
         assert re.findall(r"^ \d\. (\w+(?: \(\d+\))?)", "\n".join(screen), re.MULTILINE) == [
-            "LeaseDenied (31)",
+            "LeaseDenied",
+            "LeaseDenied (30)",
             "TunedProfileDegraded",
         ]
 

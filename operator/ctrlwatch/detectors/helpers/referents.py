@@ -34,6 +34,7 @@ def missing_referent(
     told = (each.namespace for each in references if each.name == found.name)
     namespace = found.namespace or next(told, "") or subject.namespace
     is_global = kind.startswith("cluster") and kind not in ("cluster", "clusters")
+    is_global |= kind.endswith(("class", "classes"))
     return found._replace(namespace="" if is_global else namespace)
 
 

@@ -8,11 +8,11 @@ from math import inf
 from ctrlwatch.detectors.base import Clock, Context
 from ctrlwatch.detectors.reconciles.failures import RECONCILE_FAILING, FailingKey, FailingKeys
 from ctrlwatch.detectors.reconciles.last_failures import Failure
+from ctrlwatch.detectors.state.statuses import SETTLED_AFTER
 from ctrlwatch.model.finding import Finding
+from ctrlwatch.model.names import stem
 from ctrlwatch.model.refs import Controller, ObjectRef
 
-# Some controllers call an object ready at the start of each reconcile.
-_SETTLED_AFTER = 10
 _EVERY_SECONDS = 3
 
 
@@ -41,11 +41,11 @@ class Recoveries:
         known = self._findings.notes(finding.identity, None, FailingKeys(next(iter(runs)).source))
         for key, run in runs.items():
             subject = known.keys.get(key.key)
-            at = subject and self._recovered_at(controller, subject[0], run.last, now)
+            ref = subject and self._with_kind(subject[1], key.key.reconciler)
+            at = ref and self._recovered_at(controller, ref, run.last, now)
             # A snapshot does not tell when an object went, and may have only some of a kind.
-            if subject and not (at or self._live) and run.is_overdue(clock(key.source)):
-                ref = subject[0]._replace(kind=subject[0].kind or key.key.reconciler)
-                at = run.last if self._statuses.is_missing(ref) else None
+            if ref and not (at or self._live) and run.is_overdue(clock(key.source)):
+                at = run.last if self._statuses.is_missing(_without_group(ref)) else None
             if at:
                 self._findings.end(finding.identity, max(at, finding.last_seen or at), of=key)
 
@@ -54,11 +54,19 @@ class Recoveries:
         line, key = failure.line, ObjectRef(failure.kind, *failure.key[1:])
         return bool(self._recovered_at(line.source.controller, key, line.time, self._judged))
 
+    def _with_kind(self, ref: ObjectRef, reconciler: str) -> ObjectRef:
+        """A reconciler is mostly named after its kind."""
+        kinds = () if ref.kind else self._statuses.kinds
+        return ref._replace(
+            kind=next((k for k, _ in kinds if stem(k) == stem(reconciler)), ref.kind)
+        )
+
     def _recovered_at(
         self, controller: Controller, ref: ObjectRef, failed: float | None, now: float
     ) -> float | None:
         """A log may leave out the kind, and then every object of that name must have."""
-        named = self._statuses.named(ref)
+        group, ref = ref.kind.partition(".")[2], _without_group(ref)
+        named = [one for one in self._statuses.named(ref) if group in ("", one.status.kind.group)]
         states = [(each.status.kind, each.since if each.is_ready else None) for each in named]
         if not named and (deletion := self._statuses.deletion(ref)):
             states.append(deletion)
@@ -70,4 +78,8 @@ class Recoveries:
         latest = max(filter(None, times), default=None)
         if latest is None or failed is None or None in times or latest <= failed:
             return None
-        return latest if now - latest >= _SETTLED_AFTER or not self._live else None
+        return latest if now - latest >= SETTLED_AFTER or not self._live else None
+
+
+def _without_group(ref: ObjectRef) -> ObjectRef:
+    return ref._replace(kind=ref.kind.partition(".")[0])

@@ -4,13 +4,15 @@ A condition's own time is believed only at first sight: a new error may inherit 
 some controllers move it at each retry.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import inf
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
+from msgspec.structs import replace
 
+from ctrlwatch.detectors.helpers.errors import is_conflict
 from ctrlwatch.detectors.state.cluster import Handlers
 from ctrlwatch.model.bounded_table import BoundedTable
 from ctrlwatch.model.log_signals import LAST_ATTEMPT, ErrorLogged, Line, ReconcileFailed
@@ -22,7 +24,9 @@ from ctrlwatch.model.status_signals import FAILURES, Health, ObjectStatus, Outco
 from ctrlwatch.model.write_signals import ApiKind, ObjectChanged, WritesVisible
 
 MOST_OBJECTS = 100_000
-_LONGEST_RETRY = 10 * MINUTE
+_LONGEST_RETRY, _STEADY_RETRIES = 10 * MINUTE, 3
+SETTLED_AFTER = 10
+"""Some controllers clear a failure at the start of each reconcile."""
 _REMEMBERED, _MOST_PLACES = 10_000, 1000
 _MOST_OWNERS = 5
 
@@ -34,15 +38,29 @@ class LoggedFailure(NamedTuple):
     gave_up: bool
 
 
+class Failure(Struct, frozen=True, gc=False):
+    """It is kept through a retry, during which the status says only that work goes on."""
+
+    outcome: Outcome
+    since: float
+    paused_at: float | None = None
+    expires: float = inf
+    pauses: int = 0
+    paused_for: float = 0
+
+    def until(self, now: float) -> float:
+        """Two short errors that are far apart are no lasting failure."""
+        end = self.paused_at or now
+        is_steady = self.pauses >= _STEADY_RETRIES or 2 * self.paused_for <= end - self.since
+        return end if is_steady else end - self.paused_for
+
+
 class Tracked(Struct, eq=False, gc=False):
     status: ObjectStatus
     since: float | None
     """When it last became ready, or stopped being so. None if nothing tells."""
     behind_since: float | None = None
-    failure: Outcome | None = None
-    """It is kept through a retry, during which the condition says only that work goes on."""
-    failing_since: float | None = None
-    retrying_since: float | None = None
+    failure: Failure | None = None
     is_dated: bool = True
     """False if its times are only those of its creation, and it has been changed since."""
 
@@ -50,26 +68,30 @@ class Tracked(Struct, eq=False, gc=False):
     def is_ready(self) -> bool:
         return self.status.outcome.health is Health.READY and not self.status.is_behind
 
-    def failure_at(self, now: float) -> Outcome | None:
-        return None if now - (self.retrying_since or now) > _LONGEST_RETRY else self.failure
+    def failure_at(self, now: float) -> Failure | None:
+        return self.failure if self.failure and now < self.failure.expires else None
 
 
 class Answers(Struct):
-    """What the objects of one kind show of its controller. It outlasts them."""
+    """What the objects of one kind show of its controller."""
 
     latest: ObjectStatus | None = None
     """The one whose status was written last."""
     written: float = -inf
-    objects: int = 0
-    variants: set[int] = set()
+    first_created: float = inf
+    answered: Counter[tuple[int, str | None]] = field(default_factory=Counter)
+    """Of the objects that are there, by variant and the namespace that they speak for."""
     namespaces: set[str] = set()
     unanswered: dict[Tracked, None] = {}
+
+    def alike(self, status: ObjectStatus) -> int:
+        """How many show that this one should have a status too."""
+        return sum(self.answered[status.variant, place] for place in (None, status.ref.namespace))
 
 
 class Statuses:
     def __init__(self, stats: Stats) -> None:
-        self.troubled: dict[Tracked, None] = {}
-        """Those that fail, wait or are behind."""
+        self._troubled: dict[Tracked, None] = {}
         self.paused: dict[Tracked, None] = {}
         self.kinds: defaultdict[tuple[str, str], Answers] = defaultdict(Answers)
         self._stats, self._room = stats, SharedRoom(MOST_OBJECTS)
@@ -86,6 +108,11 @@ class Statuses:
             WritesVisible: self._view_changed,
             **dict.fromkeys((ReconcileFailed, ErrorLogged), self._failure_logged),
         }
+
+    def troubled(self, now: float) -> list[Tracked]:
+        """Those that fail, wait or are behind."""
+        self._troubled = {one: None for one in self._troubled if _is_troubled(one, now)}
+        return list(self._troubled)
 
     def named(self, key: ObjectRef) -> list[Tracked]:
         """The kind may be left out, or be in lower case."""
@@ -139,8 +166,8 @@ class Statuses:
         tracked = _followed(earlier, status) if earlier and is_same else _first_seen(status)
         self._by_name[name] = (*self._by_name.get(name, ()), tracked)
         answers = self.answers(status.kind)
-        if status.is_behind or status.outcome.health not in (Health.READY, Health.UNKNOWN):
-            self.troubled[tracked] = None
+        if _is_troubled(tracked, status.time):
+            self._troubled[tracked] = None
         if status.paused_by:
             self.paused[tracked] = None
         if not status.has_status:
@@ -157,8 +184,11 @@ class Statuses:
         if others:
             self._by_name[status.ref[1:]] = others
         answers = self.answers(status.kind)
-        answers.objects -= status.has_status and status.outcome.health is not Health.UNKNOWN
-        for group in (self.troubled, self.paused, answers.unanswered):
+        if status.has_status and status.outcome.health is not Health.UNKNOWN:
+            answers.answered[_speaks_for(status)] -= 1
+            if not answers.answered[_speaks_for(status)]:
+                del answers.answered[_speaks_for(status)]
+        for group in (self._troubled, self.paused, answers.unanswered):
             group.pop(tracked, None)
         self._room.free(status.ref.namespace)
 
@@ -193,14 +223,21 @@ def _first_seen(status: ObjectStatus) -> Tracked:
         changed = status.spec_written or (status.generation == 1 and status.created) or now
         tracked.behind_since = min(changed, now)
     if outcome.health in FAILURES:
-        tracked.failure, tracked.failing_since = outcome, since or now
+        tracked.failure = Failure(outcome, since or now)
     return tracked
 
 
 def _followed(earlier: Tracked, status: ObjectStatus) -> Tracked:
     outcome, now = status.outcome, status.time
     tracked, failure = Tracked(status, earlier.since), earlier.failure_at(now)
-    if tracked.is_ready != earlier.is_ready or not earlier.status.has_status:
+    # Any edit leaves it behind for a moment, which tells nothing of its controller's success.
+    has_caught_up = tracked.is_ready and now - (earlier.behind_since or now) >= MINUTE
+    was_ready = earlier.status.outcome.health is Health.READY
+    if (
+        (outcome.health is Health.READY) != was_ready
+        or has_caught_up
+        or not earlier.status.has_status
+    ):
         tracked.since = now
     else:
         tracked.is_dated = earlier.is_dated or outcome.health is not earlier.status.outcome.health
@@ -208,24 +245,44 @@ def _followed(earlier: Tracked, status: ObjectStatus) -> Tracked:
         is_answered = status.status_written != earlier.status.status_written
         tracked.behind_since = now if is_answered else earlier.behind_since or now
     if outcome.health in FAILURES:
-        is_worse = failure and failure.health is Health.SIDE_FAILURE is not outcome.health
-        tracked.failure = outcome
-        tracked.failing_since = earlier.failing_since if failure and not is_worse else now
-    elif failure and _is_a_retry(failure, earlier.status, status):
-        tracked.failure, tracked.failing_since = failure, earlier.failing_since
-        tracked.retrying_since = earlier.retrying_since or now
+        tracked.failure = _failed_again(failure, outcome, now)
+    elif failure:
+        expires = now + (_LONGEST_RETRY if _is_a_retry(failure, earlier, status) else SETTLED_AFTER)
+        paused_at, expires = failure.paused_at or now, min(expires, failure.expires)
+        tracked.failure = replace(failure, paused_at=paused_at, expires=expires)
     return tracked
 
 
-def _is_a_retry(failure: Outcome, earlier: ObjectStatus, status: ObjectStatus) -> bool:
-    is_same = status.outcome.field == failure.field and status.generation == earlier.generation
-    return is_same and status.outcome.health is Health.WAITING
+def _failed_again(earlier: Failure | None, outcome: Outcome, now: float) -> Failure:
+    if not earlier or earlier.outcome.health is Health.SIDE_FAILURE is not outcome.health:
+        return Failure(outcome, now)
+    pauses = earlier.pauses + (earlier.paused_at is not None)
+    paused_for = earlier.paused_for + now - (earlier.paused_at or now)
+    return Failure(outcome, earlier.since, pauses=pauses, paused_for=paused_for)
+
+
+def _is_a_retry(failure: Failure, earlier: Tracked, status: ObjectStatus) -> bool:
+    outcome = status.outcome
+    is_open = outcome.field == failure.outcome.field or outcome.value == "Unknown"
+    is_same = is_open and status.generation == earlier.status.generation
+    return is_same and outcome.health is Health.WAITING and not is_conflict(failure.outcome.message)
+
+
+def _is_troubled(tracked: Tracked, now: float) -> bool:
+    status = tracked.status
+    return (
+        bool(tracked.failure_at(now)) or status.is_behind or status.outcome.health is Health.WAITING
+    )
+
+
+def _speaks_for(status: ObjectStatus) -> tuple[int, str | None]:
+    """A status that a tenant may have written says nothing of other namespaces."""
+    return status.variant, None if status.is_protected else status.ref.namespace
 
 
 def _note_answer(answers: Answers, status: ObjectStatus, seen: float | None) -> None:
-    answers.objects += 1
-    if len(answers.variants) < _MOST_PLACES:
-        answers.variants.add(status.variant)
+    answers.answered[_speaks_for(status)] += 1
+    answers.first_created = min(answers.first_created, status.created or 0)
     if len(answers.namespaces) < _MOST_PLACES:
         answers.namespaces.add(status.ref.namespace)
     written = seen or status.status_written or status.outcome.since or status.created or 0

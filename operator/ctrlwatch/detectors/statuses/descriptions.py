@@ -86,21 +86,23 @@ def describe(group: Group, keeper: Keeper, finding: Finding) -> Description:
     waiting = [each for root in group.roots for each in root.blocked]
     waiting.sort(key=lambda each: (bool(each.status and each.status.owner), each.ref))
     blocked = [each.ref for each in waiting]
-    lacking = None if group.is_mixed else missing(example)
+    is_mixed = group.is_mixed
+    lacking = None if is_mixed else missing(example)
     error = next((text for text in example.texts if kind_of(text)), "")
     cause, remedy, commands = advice.advise(error, example.ref, lacking)
     if keeper.silence:
         remedy = keeper.silence.value[1]
     elif not (lacking or error):
         remedy = _ADVICE.get(first.level, remedy)
-    cause = "for several causes" if group.is_mixed else cause
+    cause = "for several causes" if is_mixed else cause
     summary = f"{object_list(refs)} {_state(group, finding)}" + (f" ({cause})" if cause else "")
     blocks = f"; it blocks {object_list(blocked)}" if blocked else ""
     commands += kubectl("describe", _with_group(example))
     if keeper.silence not in (None, Silence.STOPPED):
         commands += kubectl("logs", next(iter(keeper.pods), None), "--all-containers", "--tail=100")
     others = [*(root.trouble for root in group.roots[1:_QUOTED]), *waiting[:_QUOTED]]
-    is_serious = first.level in (Level.FAILING, Level.IGNORED)
+    # An Event there would tell whoever guessed a name that the object exists, and fails.
+    near = [ref for ref in blocked if example.ref.namespace in ("", ref.namespace)]
     kind = named(example.ref.kind)
     return Description(
         summary,
@@ -121,7 +123,7 @@ def describe(group: Group, keeper: Keeper, finding: Finding) -> Description:
             "missing": named(lacking) if lacking else "",
             "controller": keeper.name,
         },
-        affected=(*refs[:_FIRST_TARGETS], *blocked[:_FIRST_TARGETS], *refs[_FIRST_TARGETS:])[
+        affected=(*refs[:_FIRST_TARGETS], *near[:_FIRST_TARGETS], *refs[_FIRST_TARGETS:])[
             :NAMED_OBJECTS
         ],
         lists=(refs, blocked, [lacking] if lacking else []),
@@ -131,7 +133,7 @@ def describe(group: Group, keeper: Keeper, finding: Finding) -> Description:
         blocked=blocked,
         suspect=keeper.controller,
         culprit=_culprit(example, keeper, lacking, error),
-        severity=None if is_serious else Severity.INFO,
+        severity=None if first.is_serious else Severity.INFO,
         symptom=_symptom(first.level, error),
         error_cause=errors.cause_key(error),
     )
@@ -140,7 +142,7 @@ def describe(group: Group, keeper: Keeper, finding: Finding) -> Description:
 def _state(group: Group, finding: Finding) -> str:
     first = group.roots[0]
     has = tense(finding, "have" if group.roots[1:] else "has", "had")
-    state = "had Warnings" if first.trouble.status is None else _STATES[first.level]
+    state = "been getting Warnings" if first.trouble.status is None else _STATES[first.level]
     is_timed = first.trouble.is_dated and first.level is not Level.ENDED_IN_FAILURE
     lasted = f" for {duration(finding, first.lasted)}" if is_timed and first.lasted >= 1 else ""
     status = first.trouble.status

@@ -37,7 +37,13 @@ class ObjectStatuses(Detector):
     def tick(self, now: float, clock: Clock) -> None:
         if abs(now - self._judged) < self._pause:
             return
-        troubles, waits = self._troubles.at(now), self._troubles.waits
+        ignored = {
+            r
+            for f in self.findings.open(OBJECT_IGNORED, None)
+            if f.state is State.FIRING
+            for r in f.description.members
+        }
+        troubles, waits = self._troubles.at(now, ignored), self._troubles.waits
         self._judged, self._pause = now, min(len(troubles) // _OBJECTS_A_SECOND, _LONGEST_PAUSE)
         roots = [Root.of(*each, waits) for each in blocked_by_root(troubles).items()]
         for reason in (OBJECT_NOT_READY, OBJECT_IGNORED, RECONCILE_FAILING):
@@ -63,13 +69,18 @@ class ObjectStatuses(Detector):
     def _report(self, reason: Reason, roots: list[Root], waits: Waits, now: float) -> None:
         known = {each.identity: each for each in self.findings.open(reason, None)}
         firing = {key: each for key, each in known.items() if each.state is State.FIRING}
-        fires_in = {ref: each for each in firing.values() for ref in each.description.members}
+        fires_in = {ref: each for each in firing.values() for ref in each.description.blocked}
+        fires_in |= {ref: each for each in firing.values() for ref in each.description.members}
         places: dict[ObjectRef, Identity] = {}
         for root in roots:
-            if finding := fires_in.get(root.trouble.ref):
+            # An owner may make a new object for each attempt.
+            alike = (each for each in root.blocked if each.level is root.level)
+            if finding := next(
+                filter(None, (fires_in.get(t.ref) for t in (root.trouble, *alike))), None
+            ):
                 # After a restart, its condition may tell only when it was last retried.
                 is_same = finding.description.severity is not Severity.INFO
-                root.is_due |= is_same and root.level in (Level.FAILING, Level.IGNORED)
+                root.is_due |= is_same and root.is_serious
                 places |= {root.trouble.ref: finding.identity} if root.is_due else {}
         roots = [root for root in roots if root.is_due or self._is_pending(root, waits)]
         groups = grouped(roots, places, reason)

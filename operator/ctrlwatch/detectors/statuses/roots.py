@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from ctrlwatch.detectors.statuses.troubles import Level, Trouble
+from ctrlwatch.model.reasons import MINUTE
 from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.objects.status_words import words
 
@@ -20,11 +21,16 @@ def blocked_by_root(troubles: Sequence[Trouble]) -> dict[Trouble, list[Trouble]]
     blocked: dict[Trouble, list[Trouble]] = {}
     for each, root in roots.items():
         # What only waits, for nothing that fails, may wait for its owner.
-        if root.level <= Level.WAITING:
-            above = (roots[owner] for owner in graph.owners(root))
-            root = next((one for one in above if one.level > Level.WAITING), root)  # noqa: PLW2901
+        if root.level <= Level.WAITING or root.level is Level.ENDED_IN_FAILURE:
+            above = (roots[owner] for owner in graph.owners(root) if _follows(root, owner))
+            root = next((one for one in above if one.level > max(root.level, Level.WAITING)), root)  # noqa: PLW2901
         blocked.setdefault(root, []).extend([each] * (each is not root))
     return blocked
+
+
+def _follows(one: Trouble, other: Trouble) -> bool:
+    """False for a run that had failed before the other's trouble began."""
+    return one.level is not Level.ENDED_IN_FAILURE or one.since >= other.since - MINUTE
 
 
 class _Graph:
@@ -46,12 +52,11 @@ class _Graph:
             self._path.add(trouble)
             awaited = self._awaited(trouble) if len(self._path) < _DEEPEST else ()
             found = [self.root(each) for each in awaited if each not in self._path]
+            found = [each for each in found if _follows(each, trouble)]
             self._path.remove(trouble)
             best = max(found, key=lambda each: (each.level, -each.since), default=trouble)
             # Nobody has looked at an ignored object, so it waits for nothing.
-            is_below = trouble.level is not Level.IGNORED and (
-                best.level >= min(trouble.level, Level.ENDED_IN_FAILURE)
-            )
+            is_below = trouble.level is not Level.IGNORED and best.level >= trouble.level
             self._roots[trouble] = best if is_below else trouble
         return self._roots[trouble]
 
@@ -74,7 +79,7 @@ class _Graph:
             for namespace, name in _NAME.findall(text)[:_MOST_NAMES]:
                 for each in self._find(ObjectRef("", namespace, name), trouble):
                     has_kind = "".join(words(each.ref.kind)[-1:]) in text.lower()
-                    if (namespace or has_kind) and each not in owners:
+                    if (namespace or has_kind) and each not in owners and name != trouble.ref.name:
                         yield each
 
     def _find(self, ref: ObjectRef, start: Trouble) -> list[Trouble]:

@@ -1,6 +1,6 @@
 """Judges each object by itself: its status first, and what Events and logs add to that."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -17,12 +17,13 @@ from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.model.status_signals import Health, ObjectStatus, Outcome, WarningEvent
 from ctrlwatch.model.write_signals import ApiKind
 from ctrlwatch.objects.health import UNKNOWN
-from ctrlwatch.objects.status_words import tells_wait
+from ctrlwatch.objects.status_words import names_failure, tells_failure, tells_wait
 
 # Clocks differ, and a condition's time is cut to the second.
 _SAME_MOMENT = 5
 _SAME_ENDING = 20
-_FEWEST_REPEATS, _LONGEST_BACK_OFF = 10, 1000
+_FEWEST_REPEATS, _FEWEST_BESIDE_A_WAIT, _LONGEST_BACK_OFF = 10, 3, 1000
+_DAY = 24 * 60 * MINUTE
 # Where a live controller answers fewer than this share of a kind, a status is optional.
 _SMALLEST_SHARE = 0.2
 
@@ -78,6 +79,8 @@ class Troubles:
     def __init__(self, context: Context) -> None:
         self._statuses, self._warnings = context.statuses, context.warnings
         self._access, self._cluster = context.writers.access, context.cluster
+        self._workloads: dict[str, dict[str, WarningEvent]] = {}
+        """By namespace, and by each start of a workload's name."""
 
     @property
     def waits(self) -> Waits:
@@ -89,27 +92,29 @@ class Troubles:
             threshold(RECONCILE_FAILING, "warningsFor"),
         )
 
-    def at(self, now: float) -> list[Trouble]:
-        waits, statuses = self.waits, self._statuses
-        tracked = [*statuses.troubled, *self._unanswered()]
+    def at(self, now: float, ignored: Container[ObjectRef]) -> list[Trouble]:
+        """`ignored` have been reported, and stay so until they are answered."""
+        waits, statuses, self._workloads = self.waits, self._statuses, {}
+        tracked = dict.fromkeys((*statuses.troubled(now), *self._unanswered(ignored)))
         judged = (self._judge(one, now, waits) for one in tracked if not statuses.is_paused(one))
         found = {(each.kind.group, each.ref): each for each in judged if each}
         for trouble in self._warned(now, waits):
             found.setdefault((trouble.kind.group, trouble.ref), trouble)
         return list(found.values())
 
-    def _unanswered(self) -> Iterator[Tracked]:
+    def _unanswered(self, ignored: Container[ObjectRef]) -> Iterator[Tracked]:
         for answers in self._statuses.kinds.values():
-            alike = answers.unanswered if answers.variants else ()
-            waiting = [each for each in alike if each.status.variant in answers.variants]
-            is_optional = answers.objects < _SMALLEST_SHARE * (answers.objects + len(waiting))
-            yield from (one for one in waiting if not (is_optional and _is_passed(one, answers)))
+            waiting = answers.unanswered if answers.latest else ()
+            for each in waiting:
+                if each.status.ref in ignored or _is_owed_a_status(each.status, answers):
+                    yield each
 
     def _judge(self, tracked: Tracked, now: float, waits: Waits) -> Trouble | None:
         status, failure = tracked.status, tracked.failure_at(now)
         is_unanswered = status.is_behind or not status.has_status
-        if failure and not (is_unanswered and failure.health is Health.SIDE_FAILURE):
-            level, since = Level[failure.health.name], tracked.failing_since
+        since: float | None
+        if failure and not (is_unanswered and failure.outcome.health is Health.SIDE_FAILURE):
+            level, since = Level[failure.outcome.health.name], failure.since
         elif status.is_deleting:
             return None
         elif is_unanswered:
@@ -122,9 +127,9 @@ class Troubles:
             status.kind,
             status.ref,
             min(since or now, now),
-            (failure and tracked.retrying_since) or now,
+            failure.until(now) if failure else now,
             status,
-            failure or (UNKNOWN if is_unanswered else status.outcome),
+            failure.outcome if failure else UNKNOWN if is_unanswered else status.outcome,
             is_dated=tracked.is_dated,
         )
         self._add_evidence(trouble, now, waits)
@@ -154,11 +159,15 @@ class Troubles:
 
     def _of_its_workloads(self, ref: ObjectRef, now: float) -> WarningEvent | None:
         """Only metadata is read of those, and a pod's owner is not the object, so names must do."""
-        others = self._warnings.objects(ref.namespace) if ref.namespace else ()
-        alike = (one for one in others if one.kind in WORKLOADS and one.name.startswith(ref.name))
-        own = (one for one in alike if one.name[len(ref.name) :][:1] in ("", "-"))
-        latest = (self._warnings.of(one)[0] for one in own)
-        return next((each for each in latest if is_repeating(each, now)), None)
+        if ref.namespace not in self._workloads:
+            self._workloads[ref.namespace] = {
+                one.name[:end]: latest
+                for one in self._warnings.objects(ref.namespace)
+                if one.kind in WORKLOADS and is_repeating(latest := self._warnings.of(one)[0], now)
+                for end, character in enumerate(f"{one.name}-")
+                if character == "-"
+            }
+        return self._workloads[ref.namespace].get(ref.name) if ref.namespace else None
 
     def _is_superseded(self, tracked: Tracked, trouble: Trouble) -> bool:
         """Its owner has become ready since, and so has done without it."""
@@ -172,7 +181,7 @@ class Troubles:
                 lasted = event.last - event.first
                 is_steady = event.count >= max(_FEWEST_REPEATS, lasted / _LONGEST_BACK_OFF)
                 is_long = is_steady and lasted >= waits.warning and is_repeating(event, now)
-                if is_long and not self._is_told(ref, event):
+                if is_long and _is_a_failure(event) and not self._is_told(ref, event):
                     what = RECONCILE_FAILING, Level.FAILING, event.kind, ref
                     yield Trouble(*what, event.first, event.last, warning=event)
                     break
@@ -190,8 +199,25 @@ def _born(trouble: Trouble) -> float:
     return (trouble.status and trouble.status.created) or 0
 
 
-def _is_passed(tracked: Tracked, answers: Answers) -> bool:
-    return answers.written > (tracked.status.created or 0) + MINUTE
+def _is_owed_a_status(status: ObjectStatus, answers: Answers) -> bool:
+    """Not where a live controller answers only a few, or only what was made after an upgrade."""
+    alike, created = answers.alike(status), status.created or 0
+    is_passed_over = answers.written > created + MINUTE
+    is_optional = alike < _SMALLEST_SHARE * (alike + len(answers.unanswered))
+    return bool(alike) and not (
+        is_passed_over and (is_optional or created < answers.first_created - _DAY)
+    )
+
+
+def _is_a_failure(event: WarningEvent) -> bool:
+    """Policy violations, deprecations and hints are Warnings too."""
+    has_failed = names_failure(event.reason) or tells_failure(event.message.partition(" ")[0])
+    return has_failed and not _is_routine(event.message)
+
+
+def _is_routine(text: str) -> bool:
+    is_wait = errors.is_a_wait(text) or tells_wait("", text) or "unready" in text
+    return is_wait or errors.is_conflict(text)
 
 
 def is_same_error(one: str, other: str) -> bool:
@@ -201,14 +227,13 @@ def is_same_error(one: str, other: str) -> bool:
 
 
 def _is_borne_out(trouble: Trouble, now: float, waits: Waits) -> bool:
-    """By an error that has the condition's words, or that still comes well after it was set."""
+    """By an error that has the condition's words, or by a Warning that goes on beside a wait."""
     outcome, warning, logged = trouble.outcome, trouble.warning, trouble.logged
-    said = [(warning.message, warning.last)] if warning else []
-    said += [(logged.error, logged.line.time or 0)] if logged else []
-    # An error from before may be over, while an ordinary wait goes on.
-    late = max(trouble.since + waits.failure / 2, now - _LONGEST_BACK_OFF)
-    return any(
-        is_same_error(text, outcome.message) or (trouble.level is Level.WAITING and time >= late)
-        for text, time in said
-        if not (errors.is_a_wait(text) or errors.is_conflict(text) or tells_wait("", text))
-    )
+    texts = (warning.message if warning else "", logged.error if logged else "")
+    if any(is_same_error(text, outcome.message) and not _is_routine(text) for text in texts):
+        return True
+    if not (warning and trouble.level is Level.WAITING and _is_a_failure(warning)):
+        return False
+    lasted = warning.last - max(warning.first, trouble.since)
+    is_recent = now - warning.last <= _LONGEST_BACK_OFF
+    return is_recent and warning.count >= _FEWEST_BESIDE_A_WAIT and lasted >= waits.failure / 2

@@ -12,6 +12,7 @@ from tests.unit.world import SHOP_LOG, source
 FAILING, NOT_READY = "ReconcileFailing", "ObjectNotReady"
 NO_METRICS = "the server could not find the requested resource (get pods.metrics.k8s.io)"
 DEAD_WEBHOOK = 'failed calling webhook "pots.example.com": no endpoints available'
+CONFLICT = "Operation cannot be fulfilled on services: the object has been modified"
 TENANT = Controller("potter.discovered", "potter", trusted=False)
 TENANT_LOG = source(TENANT, "potter-0", "potter")
 
@@ -57,9 +58,19 @@ def test_an_object_that_says_ready_throughout_overrules_nothing():
     world.put("big", ready())
     world.wait(1)
     back_off(world)
-    world.put("big", ready())
+    world.wait(1)
+    world.put("big", ready(observedGeneration=1), generation=2)
+    world.put("big", ready(observedGeneration=2))
     world.wait(60)
     assert world.alerts() == [FAILING]
+
+
+def test_one_namespaces_log_does_not_take_the_alert_of_another():
+    world = Pottery()
+    for namespace in ("shop", "far"):
+        world.put("big", failed("the flue is broken"), namespace=namespace)
+    world.repeat(lambda: fail(world), every=10, during=400)
+    assert world.alerts() == [NOT_READY, FAILING]
 
 
 def test_one_ready_object_does_not_end_the_failure_of_another():
@@ -150,15 +161,19 @@ def test_a_warning_supplies_the_cause():
 def test_a_warning_that_goes_on_bears_out_a_wait_unless_it_tells_of_one(text, alerts):
     world = Pottery()
     world.put("big", waiting())
-    world.repeat(lambda: world.warn("big", text), every=60, during=400)
+    since = world.now
+    world.repeat(lambda: world.warn("big", text, count=9, since=since), every=60, during=400)
     assert world.alerts() == alerts
 
 
-def test_a_warning_at_the_start_of_a_wait_bears_out_nothing():
+@pytest.mark.parametrize("after", [0, 180])
+def test_one_warning_and_one_error_during_a_wait_bear_out_nothing(after):
     world = Pottery()
     world.put("big", waiting())
+    world.wait(after)
     world.warn("big", "no gas")
-    world.wait(900)
+    fail(world, error="no gas")
+    world.wait(600)
     assert world.findings() == []
 
 
@@ -168,7 +183,7 @@ def test_a_long_wait_quotes_the_warning_of_its_pod():
     world.repeat(
         lambda: world.warn("big-0", "no node", kind="Pod", api="v1"), every=300, during=1800
     )
-    assert "Warning on Pod shop/big-0 Trouble: no node" in world.one(NOT_READY).message
+    assert "Warning on Pod shop/big-0 FailedFiring: no node" in world.one(NOT_READY).message
     assert world.alerts() == []
 
 
@@ -196,6 +211,16 @@ def test_a_warning_that_goes_on_for_half_an_hour_is_a_failing_reconcile():
 def test_no_other_warning_alerts(options):
     world = Pottery()
     keep_warning(world, **options)
+    assert world.findings() == []
+
+
+@pytest.mark.parametrize(
+    ("reason", "text"),
+    [("PolicyViolation", "a label check has failed"), ("FailedToUpdate", CONFLICT)],
+)
+def test_a_warning_that_tells_of_no_failed_reconcile_is_nothing(reason, text):
+    world = Pottery()
+    world.warn("web", text, kind="Service", reason=reason, count=99, since=world.now - 3600)
     assert world.findings() == []
 
 

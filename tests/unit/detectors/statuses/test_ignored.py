@@ -70,6 +70,23 @@ def test_a_status_that_few_objects_get_is_optional(world):
     assert world.fired() == []
 
 
+def test_what_is_ignored_stays_so_when_another_object_is_answered(world):
+    for number in range(20):
+        world.put(f"new-{number}")
+    world.wait(400)
+    world.put("special", ready())
+    world.wait(60)
+    assert world.states(IGNORED) == ["firing"]
+
+
+def test_a_status_that_a_tenant_wrote_says_nothing_of_other_namespaces(world):
+    entries = [{"manager": "kubectl", "fieldsV1": {"f:status": {}}}]
+    world.put("mine", ready(), kind="Recipe", namespace="noisy", managedFields=entries)
+    world.put("theirs", kind="Recipe")
+    world.wait(3600)
+    assert world.findings() == []
+
+
 def test_a_failure_is_an_answer(world):
     world.put("new", failed(observedGeneration=-1))
     world.wait(600)

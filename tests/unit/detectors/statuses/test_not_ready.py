@@ -38,6 +38,7 @@ def test_a_failure_is_pending_after_a_minute_fires_after_five_and_ends_with_read
         "kubectl -n shop describe kiln.pottery.example.com/big",
     )
     world.put("big", ready())
+    world.wait(10)
     assert world.states(NOT_READY) == ["resolved"]
 
 
@@ -60,6 +61,68 @@ def test_retries_neither_restart_the_clock_nor_end_the_finding():
 
     world.repeat(retry, every=40, during=600)
     assert world.states(NOT_READY) == ["firing"]
+
+
+def test_a_failure_that_is_cleared_at_the_start_of_each_reconcile_is_one_failure():
+    world = Pottery()
+
+    def reconcile():
+        world.put("big", ready())
+        world.wait(2)
+        world.put("big", failed())
+
+    world.repeat(reconcile, every=120, during=1200)
+    assert world.states(NOT_READY) == ["firing"]
+
+
+def test_two_short_errors_in_a_long_wait_are_no_failure():
+    world = Pottery()
+    for _ in range(2):
+        world.put("big", failed())
+        world.wait(2)
+        world.put("big", waiting())
+        world.wait(360)
+    assert world.fired() == []
+
+
+def test_an_old_failed_run_does_not_explain_its_owner():
+    world = Pottery()
+    world.put("nightly", {"phase": "Failed"}, kind="KilnBackup", owner=("Kiln", "big"))
+    world.wait(3600)
+    world.put("big", failed())
+    world.wait(300)
+    (alert,) = (each for each in world.findings() if each.alerts)
+    assert alert.message.startswith("Kiln shop/big has been failing for 5m (Secret shop/glaze")
+
+
+def test_info_crowds_out_no_warning():
+    world = Pottery()
+    for number in range(250):
+        status = {"phase": "Failed", "message": f'secrets "s{number}" not found'}
+        world.put("nightly", status, kind="KilnBackup", namespace=f"team-{number}")
+    world.wait(400)
+    world.put("big", failed())
+    world.wait(300)
+    assert world.alerts() == [NOT_READY]
+
+
+def test_a_new_attempt_for_a_failing_owner_keeps_the_finding():
+    world = Pottery()
+    world.put("vase", failed("the order failed"), kind="Pot")
+    for number in range(3):
+        world.wait(400)
+        world.put(f"vase-{number}", failed(), kind="Order", owner=("Pot", "vase"))
+        world.wait(400)
+        world.delete(f"vase-{number}", "Order")
+    assert world.states(NOT_READY) == ["firing"]
+
+
+def test_namesakes_that_name_themselves_stay_apart():
+    world = Pottery()
+    world.put("web", failed(), kind="Pot")
+    world.put("web", failed("cannot fire shop/web"))
+    world.wait(300)
+    assert world.alerts() == [NOT_READY] * 2
 
 
 def test_an_early_failure_and_then_a_long_wait_is_no_failure():
@@ -272,4 +335,5 @@ def test_whatever_owns_and_refers_to_what_each_failure_is_reported_once_and_ends
 
     for name in names:
         world.put(name, ready()) if rng.random() < 0.5 else world.delete(name)
+    world.wait(10)
     assert set(world.states(NOT_READY)) == {"resolved"}
