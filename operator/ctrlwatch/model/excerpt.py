@@ -17,6 +17,9 @@ ERROR_FIELD = re.compile(
 )
 _MESSAGE_FIELD = re.compile(rf'(?:"(?:msg|message)": ?|(?<!\S)(?:msg|message)=){_VALUE}')
 _STACK_FIELD = re.compile(r'[, ]++"?(?:stacktrace|stack_trace|errorVerbose)"?[:=]')
+# A cut moves to the nearest space, or else to punctuation, but by no more than this.
+_LONGEST_WORD = 30
+_BREAKS = (re.compile(" "), re.compile(r'[,;:"/=&?(){}\[\]]'))
 
 
 def quoted(error: str) -> str:
@@ -29,7 +32,8 @@ def abridged(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     room = limit - len(GAP)
-    return text[: room // 3].rstrip() + GAP + text[room // 3 - room :].lstrip()
+    start = _start(text, room // 3)
+    return start + GAP + _end(text, room - len(start))
 
 
 def excerpt(line: str, limit: int) -> str:
@@ -44,4 +48,23 @@ def excerpt(line: str, limit: int) -> str:
     if not field or end <= room or field.start() <= room // 5:
         return abridged(line[:end], room) + rest
     error = abridged(field[0], room - room // 5 - len(GAP))
-    return line[: room - len(error) - len(GAP)].rstrip() + GAP + error + rest
+    return _start(line, room - len(error) - len(GAP)) + GAP + error + rest
+
+
+def _start(text: str, limit: int) -> str:
+    """At most `limit` characters, up to the end of a word."""
+    earliest = max(limit - _LONGEST_WORD, limit // 2)
+    for breaks in _BREAKS:
+        if found := [each.start() for each in breaks.finditer(text, earliest, limit + 1)]:
+            return text[: min(found[-1] + 1, limit)].rstrip()
+    return text[:limit]
+
+
+def _end(text: str, limit: int) -> str:
+    """At most `limit` characters, from the start of a word."""
+    cut = len(text) - limit
+    latest = cut + min(_LONGEST_WORD, limit // 2)
+    for breaks in _BREAKS:
+        if found := breaks.search(text, cut - 1, latest):
+            return text[found.end() :].lstrip()
+    return text[cut:]

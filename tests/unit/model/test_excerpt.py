@@ -50,3 +50,17 @@ def test_an_error_is_masked_before_its_middle_is_cut():
         text = quoted(f"{'a' * 400} password=hunter2hunter2 {'b' * length}: {ROOT}")
         assert text.endswith(ROOT)
         assert "nter2" not in text
+
+
+@pytest.mark.parametrize("limit", range(150, 190, 3))
+@pytest.mark.parametrize("form", ["{words}: {words}", 'level=error {words} err="{words}" a=b'])
+def test_no_word_is_cut_in_two(form, limit):
+    line = form.replace("{words}", " ".join(["warehouse", "inventory", "replenishment"] * 9))
+    assert set(excerpt(line, limit).split()) - {"…"} <= set(line.split())
+
+
+def test_without_spaces_the_cut_is_at_punctuation_or_else_anywhere():
+    assert excerpt("/".join(["warehouse"] * 20), 60) == (
+        "warehouse/warehouse … warehouse/warehouse/warehouse"
+    )
+    assert excerpt("a" * 200, 60) == f"{'a' * 19} … {'a' * 38}"
