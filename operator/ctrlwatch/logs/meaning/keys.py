@@ -28,6 +28,18 @@ _NOT_OBJECTS = {
     *("msg", "message", "level", "err", "error", "caller", "logger", "source", "controller"),
     *("apiversion", "version", "path", "url", "image", "hook", "namespace"),
 }
+# A field whose name ends in one of these describes the object or the work, and names neither.
+_ATTRIBUTE = re.compile(
+    r"(?:strategy|phase|state|status|reason|result|type|kind|mode|action|operation|event|step|stage"
+    r"|verb|method|version|revision|generation|hash|time|duration|count|format|protocol)$"
+)
+# These may name an object, but not by merely standing beside a namespace.
+_CONTEXT = re.compile(
+    r"(?:id|^ts|^t|^op|lvl|severity|component|subsys|module|func|function|file|thread|worker|queue"
+    r"|group|resource|host|region|zone|user|container|channel|handler|reconciler|selector|label)$"
+)
+_OBJECT_NAME = re.compile(r"[a-z][a-z0-9.-]{0,251}[a-z0-9]")
+_NO_NAMES = frozenset(("true", "false", "null", "nil", "none", "unknown"))
 
 _PUNCTUATION = re.compile(r"[^a-z]")
 _PATH = re.compile(r"[a-z0-9-]{0,63}/[a-z0-9][\w.:@-]*+")
@@ -139,8 +151,14 @@ def _object(record: Record, layout: _Layout, kind: str) -> tuple[str, str]:
 
 
 def _named_after_kind(record: Record) -> Any:
-    """Scaffolded controllers log the object under its kind: "memcached": "shop/cache"."""
+    """Scaffolded controllers log the object under its kind: "memcached": "shop/cache".
+
+    The kind may be abbreviated, so beside a namespace, the only value like a name is the object's.
+    """
     context = f"{record.logger} {record.message}"[:MAX_NAME].lower().replace(" ", "")
+    namespace = record.fields.get("namespace")
+    is_namespaced = isinstance(namespace, str) and _OBJECT_NAME.fullmatch(namespace)
+    names = []
     for field, value in record.fields.items():
         label = field.lower()
         if label in _NOT_OBJECTS:
@@ -149,13 +167,15 @@ def _named_after_kind(record: Record) -> Any:
             # With a verb, it is a request that an Ansible operator's proxy serves.
             if ("name" in value or "Name" in value) and "Verb" not in value:
                 return value
-        elif isinstance(value, str) and value not in ("true", "false"):
+        elif isinstance(value, str) and value not in _NO_NAMES and not _ATTRIBUTE.search(label):
             is_kind = len(label) > 2 and label.removesuffix("name").rstrip("._") in context
             # ECK abbreviates the kind: "es_name".
             is_kind |= label.endswith("_name") and "namespace" in record.fields
             if _PATH.fullmatch(value) or (is_kind and " " not in value):
                 return value
-    return ""
+            if is_namespaced and _OBJECT_NAME.fullmatch(value) and not _CONTEXT.search(label):
+                names.append(value)
+    return names[0] if len(names) == 1 else ""
 
 
 def _split(reference: Any) -> tuple[str, str]:

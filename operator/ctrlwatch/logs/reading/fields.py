@@ -13,9 +13,15 @@ import msgspec
 Fields = dict[str, Any]
 
 _STRING = r'"([^"\\]*+(?:\\.[^"\\]*+)*+)"?'
-_PAIR = re.compile(
-    rf'(?<!\S)"?([\w./@-]++|(?<=")[^"=]++)"?=(?:{_STRING}|(\{{[^{{}}]*+\}}(?!\S)|\S*+))'
+# Without quotes, a message or an error runs up to the next key. Any other value is one word,
+# because a sentence may go on after `name=cart`.
+_SENTENCE = (
+    r"(?:(?<=msg=)|(?<=err=)|(?<=rror=)|(?<=message=)|(?<=reason=))(?!null\b|<nil>)"
+    r'\S++(?: ++(?!"?[\w./@-]++"?=)\S++)*+'
 )
+_DATE_AND_TIME = r"\d{4}[-/]\d\d[-/]\d\d \d\d:\d\d:\d\d\S*+"
+_BARE = rf"\{{[^{{}}]*+\}}(?!\S)|{_SENTENCE}|{_DATE_AND_TIME}|\S*+"
+_PAIR = re.compile(rf'(?<!\S)"?([\w./@-]++|(?<=")[^"=]++)"?=(?:{_STRING}|({_BARE}))')
 _MEMBER = re.compile(rf'(?<![^\s{{,])"([^"]*+)": ?(?:{_STRING}|([\w.+-]++))')
 _NEXT_KEY = re.compile(r"(?:^| )([a-z_][\w.]*+)=")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
