@@ -1,5 +1,7 @@
-from ctrlwatch.model.log_signals import APIUnreachable
-from ctrlwatch.model.refs import Controller
+import pytest
+
+from ctrlwatch.model.log_signals import APIUnreachable, Crashed, CrashKind, ReconcileFailed
+from ctrlwatch.model.refs import Controller, ReconcileKey
 from tests.unit.world import World, source
 
 
@@ -32,3 +34,30 @@ def test_failures_too_far_apart_to_overlap_are_given_no_length():
     for name in "abcabc":
         fail(world, name, 0, every=50)
     assert "API server at times from" in world.one("APIServerOutage").message
+
+
+REFUSED = "connect: connection refused"
+
+
+@pytest.mark.parametrize(
+    ("error", "is_explained"),
+    [
+        (f'Get "https://10.9.8.7:8443/api/v1/pods": dial tcp 10.9.8.7:8443: {REFUSED}', True),
+        (f'Get "https://api.farm.example:6443/healthz": dial tcp 10.9.8.7:6443: {REFUSED}', True),
+        (f"dial tcp 10.96.0.1:443: {REFUSED}", True),
+        ("context deadline exceeded", True),
+        ("etcdserver: request timed out", True),
+        (f'Get "https://10.96.4.20:443/healthz": dial tcp 10.96.4.20:443: {REFUSED}', False),
+        ('Post "https://graphs.farm.svc:9091/api/v1/query": context deadline exceeded', False),
+        (f"transport: Error while dialing dial tcp 10.0.0.1:2379: {REFUSED}", False),
+        (f"cannot reach db.farm:5432: {REFUSED}", False),
+    ],
+)
+def test_it_explains_only_calls_that_may_have_gone_to_the_api_server(error, is_explained):
+    world, log = World(), source(Controller("a", "ns"))
+    for _ in range(15):
+        world.log(ReconcileFailed, ReconcileKey("tree", "farm", "oak"), error, source=log)
+        world.log(Crashed, error, kind=CrashKind.LOGGED, source=log)
+        fail(world, "abc", 0)
+    for reason in ("ReconcileFailing", "ControllerCrashed"):
+        assert (world.one("APIServerOutage") in world.one(reason).causes) == is_explained

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ctrlwatch.logs.meaning.causes import ErrorKind, cause_of, kind_of
+from ctrlwatch.logs.meaning.servers import names_another_server
 from ctrlwatch.model.finding import Grant
 from ctrlwatch.model.reasons import Symptom
 from ctrlwatch.model.refs import ObjectRef, qualified_resource
@@ -153,7 +154,14 @@ def is_not_served(error: str) -> bool:
 
 
 def symptom(error: str) -> Symptom | None:
-    return Symptom.LEASE_DENIED if is_heartbeat_denied(error) else _SYMPTOMS.get(kind_of(error))
+    if is_heartbeat_denied(error):
+        return Symptom.LEASE_DENIED
+    return None if is_another_server_down(error) else _SYMPTOMS.get(kind_of(error))
+
+
+def is_another_server_down(error: str) -> bool:
+    """A call got no answer, but it was no call to the API server."""
+    return kind_of(error) is ErrorKind.UNREACHABLE and names_another_server(error)
 
 
 def is_heartbeat_denied(error: str) -> bool:

@@ -129,7 +129,7 @@ class _Exits(Struct):
             details=details,
             affected=pods_of(self.source),
             culprit=culprit,
-            symptom=symptom,
+            symptom=None if errors.is_another_server_down(quote) else symptom,
             error_cause=errors.cause_key(quote),
         )
 

@@ -10,7 +10,7 @@ _CORE_RESOURCE = (
     r"(?:namespaces|nodes|pods|services|endpoints|configmaps|secrets|serviceaccounts|events"
     r"|persistentvolume|replicationcontrollers|resourcequotas|limitranges|podtemplates)"
 )
-_API_URL = (
+API_URL = (
     rf'https://[^\s/"]{{1,253}}+/(?:api/v1/{_CORE_RESOURCE}|apis/{WORD}/v\d'
     r'|(?:apis?|api/v1|version)(?=\?timeout)|apis(?=\\?"))'
 )
@@ -106,7 +106,7 @@ MENTIONS = (
     ),
     Wording(
         "dial tcp|read tcp|write tcp|deadline exceeded|net/http: |http2: |: EOF|unexpected EOF",
-        rf"(?P<error>\b(?:Get|Put|Post|Patch|Delete) (?:{_QUOTE})?{_API_URL}\S{{0,1000}}+ "
+        rf"(?P<error>\b(?:Get|Put|Post|Patch|Delete) (?:{_QUOTE})?{API_URL}\S{{0,1000}}+ "
         rf"{NO_ANSWER}[^\n,]{{0,200}})",
         build.api_unreachable,
     ),
