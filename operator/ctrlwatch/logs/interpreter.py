@@ -15,6 +15,7 @@ from ctrlwatch.logs.meaning.errors import attempt_in, error_logged, event_logged
 from ctrlwatch.logs.meaning.keys import is_in_reconcile, subject_of
 from ctrlwatch.logs.meaning.patterns import CompiledPatterns
 from ctrlwatch.logs.meaning.vocabulary.api import NO_ANSWER
+from ctrlwatch.logs.meaning.waits import says_it_waits, wait_logged
 from ctrlwatch.logs.reading.formats import Record
 from ctrlwatch.logs.reading.levels import Level
 from ctrlwatch.logs.repeats import RepeatCandidate, RepeatFinder, candidate
@@ -29,6 +30,7 @@ from ctrlwatch.model.log_signals import (
     ReconcileFailed,
     ReconcileStep,
     Step,
+    WaitLogged,
     WatchFailed,
 )
 
@@ -36,6 +38,7 @@ from ctrlwatch.model.log_signals import (
 _LOCK_UNANSWERED = re.compile(rf"(?:client rate limiter [^:]{{1,40}}: )?{NO_ANSWER}")
 # Any other signal already says what the line's error means.
 _BESIDE_AN_ERROR = frozenset((ReconcileStep, APIUnreachable))
+_BESIDE_A_WAIT = frozenset((ReconcileStep,))
 _WORK_SECONDS = 0.25
 _RECONCILE_SECONDS = 4
 _WORKING = Step.WORKING
@@ -72,6 +75,8 @@ class Interpreter:
         if found:
             if found[0].line is not line:
                 found = [replace(signal, line=line) for signal in found]
+            if type(found[0]) is WaitLogged:
+                self._repeats.follow(found[0])
             if type(found[0]) is not ReconcileStep:
                 found = list(map(self._tasks.explained, found))
             keeps = self.keeps
@@ -146,6 +151,12 @@ def interpret(line: Line, record: Record) -> tuple[list[LogSignal], Hashable]:
     ):
         found.pop(ReconcileStep, None)
         found[ErrorLogged] = logged
+    elif (
+        found.keys() <= _BESIDE_A_WAIT
+        and says_it_waits(record)
+        and (wait := wait_logged(line, record))
+    ):
+        found[WaitLogged] = wait
     return list(found.values()), (record.format, record.caller, wording)
 
 

@@ -12,6 +12,7 @@ from ctrlwatch.logs.assembler import Assembler, ReaderState
 from ctrlwatch.logs.interpreter import Interpreter
 from ctrlwatch.logs.limits import MAX_SOURCES, MAX_TEXT, Limit, ReadStats
 from ctrlwatch.logs.meaning.patterns import CompiledPatterns
+from ctrlwatch.logs.meaning.waits import may_say_it_waits
 from ctrlwatch.logs.reading.framing import Framer
 from ctrlwatch.logs.reading.joining import screen_width
 from ctrlwatch.logs.reading.lookback import Lookback
@@ -196,6 +197,8 @@ class LogReader:
             return False
         time = self._templates.time_of(raw)
         if time is None or not self._state.interpreter.follows_a_reconcile(time):
+            return True
+        if may_say_it_waits(raw):
             return True
         self._note_time(time, end)
         return False

@@ -15,7 +15,7 @@ from ctrlwatch.logs.meaning.errors import subject_in
 from ctrlwatch.logs.reading.formats import Record
 from ctrlwatch.logs.reading.levels import Level
 from ctrlwatch.model.bounded_table import BoundedTable
-from ctrlwatch.model.log_signals import LONGEST_REPEAT_GAP, Line, LineRepeated
+from ctrlwatch.model.log_signals import LONGEST_REPEAT_GAP, Line, LineRepeated, WaitLogged
 from ctrlwatch.model.refs import ReconcileKey, Source
 
 _SECONDS_PER_SAMPLE = 2
@@ -23,6 +23,8 @@ _LONGEST_STRIDE = 64 * 1024
 _MEASURED_SECONDS = 5
 _SEEN_TWICE_WITHIN = 300
 _MOST_SEARCHES = 8
+# A wait is searched for only while few searches run, so that waits crowd out no loop.
+_MOST_SEARCHES_WITH_WAITS, _WAIT_SEARCHED_FOR = 3, 70
 _LONGEST_LINE = 1500
 # A process that works through many objects names what they share, such as a Secret, for each.
 _MANY_OBJECTS, _MANY_OBJECTS_WITHIN = 4, 20
@@ -120,12 +122,23 @@ class RepeatFinder:
         if search := self._searches.get(same):
             search.until = now + LONGEST_REPEAT_GAP
         elif len(self._searches) < _MOST_SEARCHES:
-            words = max(_PLAIN_WORDS.findall(record.message), key=len, default="")
-            shorter, longer = sorted((words.encode(), key.name.encode()), key=len)
-            self._searches[same] = _Search(shorter, longer, now + LONGEST_REPEAT_GAP)
+            self._searches[same] = _search_for(record.message, key, now + LONGEST_REPEAT_GAP)
         if not 0 <= now - last <= LONGEST_REPEAT_GAP:
             return None
         return LineRepeated(line, key, wording, content == last_content, candidate.kind)
+
+    def follow(self, wait: WaitLogged) -> None:
+        """Searches for the next lines of a wait that only the sampling would find."""
+        if wait.line.time is None:
+            return
+        same, until = (
+            (wait.line.source, wait.key, wait.content),
+            wait.line.time + _WAIT_SEARCHED_FOR,
+        )
+        if search := self._searches.get(same):
+            search.until = until
+        elif len(self._searches) < _MOST_SEARCHES_WITH_WAITS:
+            self._searches[same] = _search_for(wait.words, wait.key, until)
 
     def _is_one_of_many(self, key: ReconcileKey, now: float) -> bool:
         path = f"{key.namespace}/{key.name}"
@@ -151,6 +164,12 @@ def _hashes(line: Line, record: Record, name: str) -> tuple[int, ...]:
         return ()
     values = (value for value in record.fields.values() if value != record.stamp)
     return hash(tuple(_WORD.findall(line.text))), hash((record.message, *map(str, values)))
+
+
+def _search_for(message: str, key: ReconcileKey, until: float) -> _Search:
+    words = max(_PLAIN_WORDS.findall(message), key=len, default="")
+    shorter, longer = sorted((words.encode(), key.name.encode()), key=len)
+    return _Search(shorter, longer, until)
 
 
 def _find(search: _Search, block: bytes, position: int) -> int:

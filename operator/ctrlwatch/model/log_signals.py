@@ -87,6 +87,23 @@ class LineRepeated(LogSignal, frozen=True, gc=False):
     kind: str = ""
 
 
+class WaitLogged(LogSignal, frozen=True, gc=False):
+    """A line that is no error says that the work on an object waits for something."""
+
+    key: ReconcileKey
+    words: str
+    content: int
+    """A hash of its words and fields, less times and IDs. It changes if the wait makes progress."""
+    kind: str = ""
+
+
+class ReleaseUpgraded(LogSignal, frozen=True, gc=False):
+    """A new revision of an object's Helm release is made."""
+
+    key: ReconcileKey
+    kind: str = ""
+
+
 class RequestDelayed(LogSignal, frozen=True, gc=False):
     """A request waited for the client's rate limiter, or because the API server asked it to."""
 
@@ -117,6 +134,15 @@ class LockLost(LockSignal, frozen=True, gc=False):
     """The leader failed to renew, or says that it lost the election. One loss may be said twice."""
 
     error: str = ""
+
+
+class LockAwaited(LogSignal, frozen=True, gc=False):
+    """Another pod holds the lock for as long as it exists, which is called leader for life."""
+
+    holder: str = ""
+    """That pod's name, if the line has it."""
+    is_orphaned: bool = False
+    """That pod has been deleted."""
 
 
 class CrashKind(Enum):

@@ -51,6 +51,11 @@ SAYS = {
     "successfully acquired lease farm/gate": [("LockAcquired", GATE)],
     '"Successfully renewed lease" lock="farm/gate"': [("LockAcquired", GATE)],
     "Became the leader.": [("LockAcquired", None)],
+    "Continuing as the leader.": [("LockAcquired", None)],
+    "Not the leader. Waiting.": [("LockAwaited", "", False)],
+    '"Found existing lock" LockOwner="keeper-1"': [("LockAwaited", "keeper-1", False)],
+    "Leader pod has been deleted, waiting for garbage collection to remove the lock.":
+        [("LockAwaited", "", True)],
     "error retrieving resource lock farm/gate: Unauthorized":
         [("LockCallFailed", GATE, "Unauthorized")],
     '"Error retrieving lease lock" err="no" lock="farm/gate"': [("LockCallFailed", GATE, "no")],
@@ -215,7 +220,12 @@ SAYS = {
         failed(("worker.go", "", "oak"), error=""),
     r'"There was an error while watching the resource \"V1Tree\"." error="code \'NotFound\'"':
         [("KindNotServed", "V1Tree", "")],
-    f'"Upgraded release" {REF}': step(Step.SUCCEEDED),
+    f'"Installed release" {REF}': step(Step.SUCCEEDED),
+    f'"Upgraded release" {REF}': [*step(Step.SUCCEEDED), ("ReleaseUpgraded", OAK, "")],
+    f'"Release upgraded" {REF} version=7': [("ReleaseUpgraded", OAK, "")],
+    f"\"running 'upgrade' action with timeout of 5m0s\" {REF}": [("ReleaseUpgraded", OAK, "")],
+    "updating status for upgraded release for oak":
+        [("ReleaseUpgraded", ("worker.go", "", "oak"), "")],
     f'"Ansible-runner exited successfully" job="81" {REF}': step(Step.SUCCEEDED),
     '"Hook failed. Will retry after delay. Failed count is 14. Error: dry" hook="water.sh"':
         failed(("water.sh", "", ""), attempt=14),
@@ -333,7 +343,6 @@ SAYS_NOTHING = [
     "key failed with : open /etc/serving/tls.crt: no such file or directory",
     "Tree/oak.farm - All dependencies are ready, proceeding with reconciliation",
     f"{STRIMZI} Tree oak in namespace farm was MODIFIED",
-    "Tree: farm/oak, still need sync: waiting for rain, requeuing",
     f'"Error updating leaf status, will retry" {REF} err="dry"',
     'trees controller: Re-queuing item "farm/oak" as scheduled',
     f'"[End] Reconciling Tree" {REF}',
@@ -358,6 +367,8 @@ SAYS_NOTHING = [
     "Reconciliation of Added for Tree/oak completed.",
     "Watcher for V1Tree was terminated and is reconnecting.",
     f'"Upgraded release notes" {REF}',
+    "performing update for oak",
+    "Found existing lock with my name. I was likely restarted.",
     '"Hook failed, but allowed to fail: dry" hook="water.sh"',
     "Exception occurred while acquiring lock 'LeaseKeeper'",
     "Processing tryAcquireOrRenew successfully canceled",
@@ -409,6 +420,12 @@ def test_a_probe_for_an_optional_kind_is_told_by_its_level(line):
 
     assert said(line) == []
     assert said(loud) == [("KindNotServed", "Graph", "graphs.io/v1")]
+
+
+def test_a_requeue_to_wait_is_no_failure():
+    (signal,) = read(klog("Tree: farm/oak, still need sync: waiting for rain, requeuing"))
+
+    assert (type(signal).__name__, signal.key, signal.kind) == ("WaitLogged", OAK, "Tree")
 
 
 def test_a_field_may_stand_for_the_message():

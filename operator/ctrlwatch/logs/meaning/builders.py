@@ -136,6 +136,11 @@ def of_queue_key(build: Builder) -> Builder:
     )
 
 
+def release_upgraded(line: Line, record: Record, groups: Groups) -> LogSignal | None:
+    key, kind, _ = subject_of(record, groups)
+    return signals.ReleaseUpgraded(line, key, kind) if key.name else None
+
+
 def _lock(record: Record, groups: Groups) -> ObjectRef | None:
     if "name" in groups:
         return ObjectRef("Lease", groups["namespace"], groups["name"])
@@ -149,6 +154,10 @@ def lock_attempted(line: Line, record: Record, groups: Groups) -> LogSignal:
 
 def lock_acquired(line: Line, record: Record, groups: Groups) -> LogSignal:
     return signals.LockAcquired(line, _lock(record, groups))
+
+
+def lock_awaited(line: Line, record: Record, groups: Groups) -> LogSignal:
+    return signals.LockAwaited(line, _field(record, "LockOwner")[:MAX_NAME], "deleted" in groups)
 
 
 def lock_call_failed(line: Line, record: Record, groups: Groups) -> LogSignal | None:

@@ -80,7 +80,7 @@ _OBJECT_PREFIX = re.compile(r"\[((?:[a-z0-9-]++/)?[a-z0-9][a-z0-9.:-]*+)\] ")
 _ANSIBLE_MESSAGE = re.compile(r'"msg": ?(".*)')
 _LONGEST_PREFIX = 200
 
-_MESSAGE_KEYS = ("msg", "message", "M", "MESSAGE", "Message", "@m")
+_MESSAGE_KEYS = ("msg", "message", "M", "MESSAGE", "Message", "@m", "info")
 _TIME_KEYS = (
     *("ts", "time", "timestamp", "@timestamp", "T", "t", "eventTime"),
     *("Timestamp", "@t", "asctime"),

@@ -17,7 +17,17 @@ MESSAGES = (
         build.of_leader_lock(build.lock_acquired),
     ),
     # operator-sdk's leader for life
-    Wording("Became the leader", r"^Became the leader", build.lock_acquired),
+    Wording(
+        "Became the leader|Continuing as the leader",
+        r"^(?:Became|Continuing as) the leader",
+        build.lock_acquired,
+    ),
+    Wording(
+        "Not the leader. Waiting|Found existing lock|Leader pod has been deleted",
+        r"^Not the leader\. Waiting|^Found existing lock(?! with my name)"
+        r"|^Leader pod has been (?P<deleted>deleted), waiting",
+        build.lock_awaited,
+    ),
     Wording(
         "error retrieving resource lock|error retrieving lease lock",
         rf"error retrieving (?:resource|lease) lock(?! during release)(?: {_LOCK})?"

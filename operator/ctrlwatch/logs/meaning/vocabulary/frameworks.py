@@ -125,6 +125,15 @@ MESSAGES = (
 )
 
 MENTIONS = (
+    # The Operator SDK, its helm-operator-plugins, Flux, and Helm's own last line of an upgrade.
+    # Not Helm's "performing update", which a dry run logs too.
+    Wording(
+        "upgraded release|Updated release|release upgraded|Helm release|'upgrade' action",
+        r"^(?:successfully )?(?:upgraded|updated) (?:helm )?release(?: successfully)?$"
+        r"|^(?:helm )?release upgraded(?: successfully)?$|^running 'upgrade' action"
+        rf"|^updating status for upgraded release for (?P<key>{WORD})$",
+        build.release_upgraded,
+    ),
     # kube-rs's example controller checks this at its start, and so do its many copies.
     Wording(
         "is not queryable", r"^CRD is not queryable.{1,600}\b404\b", build.unnamed_kind_not_served
