@@ -56,7 +56,9 @@ class LeaseState(ObjectSignal, frozen=True):
     written: float | None = None
     """The server's time of the last write, from managedFields."""
     renewed: float | None = None
-    """The holder's own clock: good for telling skew, never for telling age."""
+    """By the holder's own clock."""
+    dates_renewals: bool = False
+    """It shows that the server moves `written` at each renewal. Older servers do not."""
 
 
 class ManagedClusterState(ObjectSignal, frozen=True):
@@ -119,6 +121,8 @@ class PodState(ObjectSignal, frozen=True):
     revision: str = ""
     """The hash of its workload's pod template, if it has one."""
     unready_since: float | None = None
+    deadline: float | None = None
+    """If it is being deleted, when its grace period ends."""
 
     @property
     def main_containers(self) -> list[ContainerState]:

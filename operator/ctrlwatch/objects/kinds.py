@@ -26,6 +26,7 @@ from ctrlwatch.objects.fields import (
 
 LONGEST_HOLDER = 500
 """The API server sets no limit."""
+_LONG_AFTER_FIRST_WRITE, _SAME_WRITE = 300, 5
 _MACHINE_CONFIG = "machineconfiguration.openshift.io/"
 _OBSERVABILITY_ADD_ON = "feature.open-cluster-management.io/addon-observability-controller"
 
@@ -86,7 +87,15 @@ def _lease(body: Body, now: float) -> LeaseState | None:
     metadata, spec = body["metadata"], part(body, "spec")
     if metadata.get("namespace") == "kube-node-lease":
         return None
-    writes = (timestamp(entry.get("time")) for entry in metadata.get("managedFields") or ())
+    writes = [timestamp(entry.get("time")) for entry in metadata.get("managedFields") or ()]
+    written, renewed = max(filter(None, writes), default=None), timestamp(spec.get("renewTime"))
+    acquired = timestamp(spec.get("acquireTime"))
+    began = max(fields.created(body, now), acquired or 0)
+    # A later write may be another manager's, unless there is no other or it matches a renewal.
+    dates_renewals = (written or 0) > began + _LONG_AFTER_FIRST_WRITE and (
+        (acquired is not None and len(writes) == 1)
+        or abs((written or 0) - (renewed or 0)) <= _SAME_WRITE
+    )
     holder = (spec.get("holderIdentity") or "")[:LONGEST_HOLDER]
     return LeaseState(
         now,
@@ -95,8 +104,9 @@ def _lease(body: Body, now: float) -> LeaseState | None:
         version=f"{holder} {spec.get('renewTime')}",
         holder=holder,
         duration=spec.get("leaseDurationSeconds"),
-        written=max(filter(None, writes), default=None),
-        renewed=timestamp(spec.get("renewTime")),
+        written=written,
+        renewed=renewed,
+        dates_renewals=dates_renewals,
     )
 
 

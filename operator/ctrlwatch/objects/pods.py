@@ -42,6 +42,7 @@ def pod_state(
         ),
         revision=labels.get("pod-template-hash") or labels.get("controller-revision-hash") or "",
         unready_since=None if fields.is_true(ready) else fields.transition_time(ready),
+        deadline=timestamp(body["metadata"].get("deletionTimestamp")),
     )
 
 

@@ -5,7 +5,9 @@ from functools import partial
 from math import inf
 
 from ctrlwatch.detectors.base import Clock, Context, Detector, Handlers, Held
+from ctrlwatch.detectors.election.lifetime_locks import LifetimeLocks
 from ctrlwatch.detectors.election.lock_calls import LEADER_MISSING
+from ctrlwatch.detectors.election.repeated_losses import Loss, repeated_loss
 from ctrlwatch.detectors.helpers import errors
 from ctrlwatch.detectors.helpers.commands import kubectl
 from ctrlwatch.detectors.helpers.phrases import duration, lasted, named, tense, verb, who
@@ -13,8 +15,15 @@ from ctrlwatch.detectors.state.cluster import ControllerState
 from ctrlwatch.detectors.state.leases import Handover, Lease
 from ctrlwatch.model.bounded_table import BoundedTable
 from ctrlwatch.model.finding import Description, Finding, Identity
-from ctrlwatch.model.log_signals import LockAcquired, LockAttempted, LockCallFailed, LockSignal
-from ctrlwatch.model.object_signals import PodState, Unregistered
+from ctrlwatch.model.log_signals import (
+    LockAcquired,
+    LockAttempted,
+    LockAwaited,
+    LockCallFailed,
+    LockLost,
+    LockSignal,
+)
+from ctrlwatch.model.object_signals import NodeState, PodState, Unregistered
 from ctrlwatch.model.reasons import (
     MINUTE,
     Cause,
@@ -24,14 +33,15 @@ from ctrlwatch.model.reasons import (
     Via,
     count,
 )
-from ctrlwatch.model.refs import Controller, ObjectRef
+from ctrlwatch.model.refs import Controller, ObjectRef, Source
 from ctrlwatch.model.text import is_name, listing
 from ctrlwatch.model.times import format_duration
 
 LEADER_FLAPPING = Reason(
     "LeaderFlapping",
     Severity.WARNING,
-    "The leader keeps changing, not counting rollouts.",
+    "The leader keeps changing, not counting rollouts, or a pod that last exited over a lost "
+    "lease has restarted at that pace for hours.",
     fires_after=0,
     update_grace=True,
     changes=count(4, "changes of holder within the window"),
@@ -43,7 +53,7 @@ LEADER_FLAPPING = Reason(
 )
 
 
-_LOCKS_PER_CONTROLLER = 16
+_LOCKS_PER_CONTROLLER = _LOSSES_PER_CONTROLLER = 16
 _DEFAULT_LEASE_DURATION = 15
 # A new candidate watches a held Lease for its whole duration, and retries up to half of one later.
 _ELECTION_IN_DURATIONS = 1.5
@@ -58,19 +68,61 @@ class LeaseHolders(Detector):
         self._campaigners = defaultdict(dict)
         self._denied: BoundedTable[tuple[Controller, ObjectRef], bool] = BoundedTable(10_000)
         """Whether the last failed call on that lock was refused as one on a Lease."""
+        self._lifetime_locks = LifetimeLocks(self.cluster)
+        self._losses: defaultdict[Controller, dict[Source, Loss]] = defaultdict(dict)
+        """The last one in each log."""
 
     def handlers(self) -> Handlers:
         return {
-            **dict.fromkeys((LockAttempted, LockAcquired, LockCallFailed), self._campaigned),
-            Unregistered: lambda signal: self._campaigners.pop(signal.controller, None),
+            **dict.fromkeys((LockAttempted, LockCallFailed), self._campaigned),
+            LockAcquired: self._acquired,
+            LockAwaited: self._lifetime_locks.awaited,
+            LockLost: self._lost,
+            NodeState: self._lifetime_locks.node_changed,
+            Unregistered: self._unregistered,
         }
 
     def tick(self, now: float, clock: Clock) -> None:
-        if not self.cluster.sees("Lease"):
-            return
+        unjudged = dict.fromkeys((*self._lifetime_locks.waiting, *self._losses))
         for controller, state in self.cluster.controllers.items():
-            if state.pods_visible or (state.pods and not self.live):
-                self._judge(controller, state, now)
+            has_pods = state.pods_visible or (state.pods and not self.live)
+            if has_pods and self.cluster.sees("Lease"):
+                self._judge(controller, state, now, clock)
+                unjudged.pop(controller, None)
+        # Saved input may have no Lease, or logs that are not tied to their pods.
+        for controller in () if self.live else unjudged:
+            if vacancy := self._lifetime_locks.vacancy(controller, now, clock):
+                self.findings.hold(LEADER_MISSING, controller, [vacancy], now)
+            self.findings.hold(LEADER_FLAPPING, controller, self._restarts(controller, now), now)
+
+    def _unregistered(self, signal: Unregistered) -> None:
+        for table in (self._campaigners, self._losses, self._lifetime_locks.waiting):
+            table.pop(signal.controller, None)
+
+    def _acquired(self, signal: LockAcquired) -> None:
+        self._campaigned(signal)
+        self._lifetime_locks.acquired(signal)
+
+    def _lost(self, signal: LockLost) -> None:
+        source = signal.line.source
+        losses = self._losses[source.controller]
+        earlier = losses.pop(source, None)
+        losses[source] = Loss(signal.line, signal.lock or (earlier.lock if earlier else None))
+        if len(losses) > _LOSSES_PER_CONTROLLER:
+            del losses[next(iter(losses))]
+
+    def _restarts(self, controller: Controller, now: float) -> list[Held]:
+        fewest = self.cluster.threshold(LEADER_FLAPPING, "changes", controller)
+        return [
+            Held(
+                Identity(LEADER_FLAPPING, controller, loss.lock),
+                describer,
+                loss.line.time,
+                evidence=(loss.line,),
+            )
+            for loss in self._losses.get(controller, {}).values()
+            if (describer := repeated_loss(self.cluster, loss, fewest, now))
+        ]
 
     def _campaigned(self, signal: LockSignal) -> None:
         source = signal.line.source
@@ -121,7 +173,9 @@ class LeaseHolders(Detector):
     def _expired(self, lease: Lease, now: float) -> bool:
         return not lease.state.holder or self._leases.age(lease, now) > _lease_duration(lease)
 
-    def _judge(self, controller: Controller, state: ControllerState, now: float) -> None:
+    def _judge(
+        self, controller: Controller, state: ControllerState, now: float, clock: Clock
+    ) -> None:
         locks = self._locks(controller, state, now)
         activity = self.stats.activity[controller]
         activity.lease = next(iter(locks), activity.lease)
@@ -129,16 +183,17 @@ class LeaseHolders(Detector):
         activity.leader = named(first.holder) if first and not self._expired(first, now) else ""
 
         contested = locks if state.current_pods() else ()
+        if vacancy := self._lifetime_locks.vacancy(controller, now, clock):
+            self.findings.hold(LEADER_MISSING, controller, [vacancy], now)
         # Saved input may lack the Lease, and then the logs have the last word.
-        if self.live or any(map(self._leases.get, locks)):
+        elif self.live or any(map(self._leases.get, locks)):
             missing = (self._judge_vacancy(controller, state, lock, now) for lock in contested)
             self.findings.hold(LEADER_MISSING, controller, filter(None, missing), now)
         flapping = (self._judge_handovers(controller, state, lock, now) for lock in contested)
         window = self.cluster.threshold(LEADER_FLAPPING, "window", controller)
         knows_all = now - self.cluster.visible_since["Lease"] >= window
-        self.findings.hold(
-            LEADER_FLAPPING, controller, filter(None, flapping), now, knows_all=knows_all
-        )
+        held = (*self._restarts(controller, now), *filter(None, flapping))
+        self.findings.hold(LEADER_FLAPPING, controller, held, now, knows_all=knows_all)
 
     def _judge_vacancy(
         self, controller: Controller, state: ControllerState, lock: ObjectRef, now: float

@@ -5,7 +5,7 @@ from math import inf
 
 from msgspec import Struct
 
-from ctrlwatch.detectors.base import Context, Detector, Handlers
+from ctrlwatch.detectors.base import Clock, Context, Detector, Handlers
 from ctrlwatch.detectors.helpers import errors
 from ctrlwatch.detectors.helpers.commands import kubectl, kubectl_logs
 from ctrlwatch.detectors.helpers.errors import Denial, Refusal
@@ -27,7 +27,7 @@ from ctrlwatch.model.log_signals import (
 )
 from ctrlwatch.model.reasons import MINUTE, Cause, Reason, Severity, Symptom, Via
 from ctrlwatch.model.recurrence import FINAL, Pace, Recurrence
-from ctrlwatch.model.refs import ObjectRef, Source
+from ctrlwatch.model.refs import Controller, ObjectRef, Source
 from ctrlwatch.model.text import is_name
 from ctrlwatch.model.times import format_duration
 
@@ -80,6 +80,8 @@ LEADER_MISSING = Reason(
 _TRACKED_SOURCES = 10_000
 # One loss is logged by the library, then by the process as it exits.
 _SAME_LOSS = 60
+# Another replica may renew while this one fails, but then this one goes on logging.
+_RENEWED_SINCE = 30
 _STILL_LEADERLESS = Recurrence(pending_from=inf)
 
 _DENIAL_ADVICE = {
@@ -137,6 +139,8 @@ class LockCalls(Detector):
         super().__init__(context)
         self._leases = context.leases
         self._candidates: BoundedTable[Source, _Candidate] = BoundedTable(_TRACKED_SOURCES)
+        self._troubled: dict[Controller, None] = {}
+        """In saved input, those that may have a finding about their lock."""
 
     def handlers(self) -> Handlers:
         return {
@@ -147,6 +151,18 @@ class LockCalls(Detector):
             **dict.fromkeys((ErrorLogged, ReconcileFailed), self._heartbeat_failed),
             Crashed: self._crashed,
         }
+
+    def finish(self, clock: Clock) -> None:
+        """A log may end at a loss, while the Lease saved with it has been renewed since."""
+        for controller in self._troubled:
+            for reason in (LEASE_UNREACHABLE, LEADER_MISSING):
+                for finding in self.findings.open(reason, controller):
+                    lease = self._leases.get(finding.subject) if finding.subject else None
+                    if not (lease and lease.state.holder and finding.last_seen):
+                        continue
+                    renewed = self._leases.last_renewal(lease.state) or 0
+                    if renewed > finding.last_seen + _RENEWED_SINCE:
+                        self.findings.end(finding.identity, finding.last_seen)
 
     def _attempted(self, signal: LockAttempted) -> None:
         self._still_leaderless(signal.line, self._candidate(signal).lock)
@@ -210,6 +226,7 @@ class LockCalls(Detector):
             partial(_describe_loss, line.source, error),
         )
         if candidate.lock and not self.live:
+            self._troubled[controller] = None
             identity = Identity(LEADER_MISSING, controller, candidate.lock)
             self.findings.observe(identity, line, partial(_describe_vacancy, line.source))
 
@@ -219,6 +236,7 @@ class LockCalls(Detector):
         # outage the pods' logs arrive one by one, and the winner's may be the last.
         if self.live:
             return
+        self._troubled[line.source.controller] = None
         identity = Identity(LEADER_MISSING, line.source.controller, lock)
         describer = partial(_describe_vacancy, line.source)
         self.findings.observe(identity, line, describer, _STILL_LEADERLESS, count=0)

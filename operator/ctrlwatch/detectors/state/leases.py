@@ -1,6 +1,7 @@
 """Keeps the Leases, and how long ago each was seen to change.
 
-A Lease's renewTime comes from its holder's clock, so it is never used for an age.
+Until one is seen to change, its managedFields tell, by the server's clock. Older servers leave that
+time at a manager's first write, so a later renewTime counts until some Lease shows a newer server.
 """
 
 from collections import deque
@@ -28,6 +29,7 @@ class Lease(Struct):
     holder: str
     """The last holder that it had: a released Lease names none."""
     holder_since: float
+    was_seen_to_change: bool = False
     skew: float = 0
     """How far its holder's clock was ahead at the last change."""
     handovers: deque[Handover] | None = None
@@ -37,6 +39,7 @@ class Leases:
     def __init__(self, cluster: ClusterState, *, live: bool) -> None:
         self._cluster, self._live = cluster, live
         self._by_namespace: dict[str, dict[str, Lease]] = {}
+        self._server_dates_renewals = False
 
     def handlers(self) -> Handlers:
         return {LeaseState: self._changed, ObjectGone: self._gone}
@@ -58,17 +61,26 @@ class Leases:
         age = self.age(lease, now)
         return min(age, now - self._cluster.visible_since["Lease"]) if self._live else age
 
+    def last_renewal(self, state: LeaseState) -> float | None:
+        """As the object itself tells."""
+        if state.written is None or self._server_dates_renewals:
+            return state.written or state.renewed
+        return max(state.written, state.renewed or 0)
+
     def _changed(self, state: LeaseState) -> None:
+        if state.dates_renewals and not self._server_dates_renewals:
+            self._server_dates_renewals = True
+            for leases in self._by_namespace.values():
+                for each in leases.values():
+                    self._date(each)
         lease = self.get(state.ref)
         if lease is None:
-            changed = min(state.written or state.time, state.time)
-            lease = Lease(state, changed, state.holder, state.time)
+            lease = Lease(state, state.time, state.holder, state.time)
             self._by_namespace.setdefault(state.ref.namespace, {})[state.ref.name] = lease
         elif state.version != lease.state.version:
-            lease.changed = state.time
+            lease.changed, lease.was_seen_to_change = state.time, True
         lease.state = state
-        if state.renewed and state.written:
-            lease.skew = state.renewed - state.written
+        self._date(lease)
         if state.holder and state.holder != lease.holder:
             if lease.holder:
                 lease.handovers = lease.handovers or deque(maxlen=_REMEMBERED_HANDOVERS)
@@ -76,6 +88,15 @@ class Leases:
                     Handover(state.time, lease.holder, lease.holder_since, state.holder)
                 )
             lease.holder, lease.holder_since = state.holder, state.time
+
+    def _date(self, lease: Lease) -> None:
+        state = lease.state
+        if not (state.written and (renewal := self.last_renewal(state))):
+            return
+        if not lease.was_seen_to_change:
+            lease.changed = min(lease.changed, renewal)
+        if state.renewed:
+            lease.skew = state.renewed - min(renewal, lease.changed if self._live else renewal)
 
     def _gone(self, signal: ObjectGone) -> None:
         if signal.ref.kind == "Lease":
