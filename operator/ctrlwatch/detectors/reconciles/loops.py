@@ -32,12 +32,14 @@ RECONCILE_LOOP = Reason(
     Severity.WARNING,
     "One key is reconciled without error at a loop's pace, or one line about it repeats at that "
     "pace. Pending from the 6th reconcile. A slower loop must last longer. A steady timer is "
-    "called polling, and is info, as are reconciles that follow another writer's real changes.",
+    "called polling, and is info, as are reconciles that follow another writer's real changes. "
+    "Also a Helm release that is upgraded at every resync and, as info, a long wait.",
     fires_after=2 * MINUTE,
     resolve_after=MINUTE,
     perMinute=count(30, "reconciles of one key in a minute"),
     slowPerMinute=count(15, "reconciles of one key in a minute that make a slow loop"),
     slowFor=Threshold(10 * MINUTE, "how long a slow loop must last"),
+    waitFor=Threshold(25 * MINUTE, "how long a log must say the same about an object's wait"),
     one_per_object=True,
     caused_by=(Cause(("ObjectFight", "ReconcileLoop"), Via.SAME_OBJECT),),
 )

@@ -52,7 +52,8 @@ class SlowReconciles:
             return
         if _GAP_WITHOUT_ID < gap <= _REQUEST_TIMEOUT:
             state.started += gap
-        state.last_work = now
+        # An error mostly ends a reconcile, so later lines are its retries unless an ID ties them.
+        state.last_work = now if proven or state.is_clean else None
         if now - state.started < slow_after:
             return
         controller, reconciler = line.source.controller, state.key.reconciler
