@@ -65,7 +65,8 @@ LEADER_MISSING = Reason(
     "LeaderMissing",
     Severity.CRITICAL,
     "A controller has pods and its Lease has expired or, in saved input without that Lease, "
-    "nobody has acquired since a loss.",
+    "nobody has acquired since a loss. Or its pods wait for a leader-for-life lock whose holder "
+    "cannot lead.",
     fires_after=2 * MINUTE,
     resolve_after=7 * MINUTE,  # On a single node, an election can take 400 s.
     update_grace=True,
