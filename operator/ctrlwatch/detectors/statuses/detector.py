@@ -37,19 +37,15 @@ class ObjectStatuses(Detector):
     def tick(self, now: float, clock: Clock) -> None:
         if abs(now - self._judged) < self._pause:
             return
-        ignored = {
-            r
-            for f in self.findings.open(OBJECT_IGNORED, None)
-            if f.state is State.FIRING
-            for r in f.description.members
-        }
-        troubles, waits = self._troubles.at(now, ignored), self._troubles.waits
+        troubles, waits = (
+            self._troubles.at(now, self._fires_in(OBJECT_IGNORED)),
+            self._troubles.waits,
+        )
         self._judged, self._pause = now, min(len(troubles) // _OBJECTS_A_SECOND, _LONGEST_PAUSE)
         roots = [Root.of(*each, waits) for each in blocked_by_root(troubles).items()]
         for reason in (OBJECT_NOT_READY, OBJECT_IGNORED, RECONCILE_FAILING):
-            self._report(
-                reason, [root for root in roots if root.trouble.reason is reason], waits, now
-            )
+            own = [root for root in roots if root.trouble.reason is reason]
+            self._report(reason, own, waits, now)
 
     def finish(self, clock: Clock) -> None:
         paused = (each.status for each in self._statuses.paused)
@@ -59,29 +55,16 @@ class ObjectStatuses(Detector):
         """A snapshot cannot wait to see whether a failure lasts."""
         if root.level is Level.WAITING:
             outcome = root.trouble.outcome
-            is_unexplained = outcome.value == "False" and not tells_wait(
-                outcome.reason, outcome.message
-            )
+            is_at_work = tells_wait(outcome.reason, outcome.message)
+            is_unexplained = outcome.value == "False" and not is_at_work
             is_undated = not (self.live or outcome.since or root.lasted)
             return is_unexplained and (is_undated or root.lasted >= waits.failure)
         return root.lasted >= _PENDING_AFTER or not (self.live or root.level is Level.IGNORED)
 
     def _report(self, reason: Reason, roots: list[Root], waits: Waits, now: float) -> None:
         known = {each.identity: each for each in self.findings.open(reason, None)}
-        firing = {key: each for key, each in known.items() if each.state is State.FIRING}
-        fires_in = {ref: each for each in firing.values() for ref in each.description.blocked}
-        fires_in |= {ref: each for each in firing.values() for ref in each.description.members}
-        places: dict[ObjectRef, Identity] = {}
-        for root in roots:
-            # An owner may make a new object for each attempt.
-            alike = (each for each in root.blocked if each.level is root.level)
-            if finding := next(
-                filter(None, (fires_in.get(t.ref) for t in (root.trouble, *alike))), None
-            ):
-                # After a restart, its condition may tell only when it was last retried.
-                is_same = finding.description.severity is not Severity.INFO
-                root.is_due |= is_same and root.is_serious
-                places |= {root.trouble.ref: finding.identity} if root.is_due else {}
+        firing = {identity for identity, each in known.items() if each.state is State.FIRING}
+        places = self._places(reason, roots)
         roots = [root for root in roots if root.is_due or self._is_pending(root, waits)]
         groups = grouped(roots, places, reason)
         if len(groups) > MOST_FINDINGS:
@@ -92,6 +75,24 @@ class ObjectStatuses(Detector):
             if group.roots[0].is_due or group.identity not in firing
         ]
         self.findings.hold(reason, None, held, now, knows_all=self.cluster.sees("*"))
+
+    def _fires_in(self, reason: Reason) -> dict[ObjectRef, Finding]:
+        firing = [each for each in self.findings.open(reason, None) if each.state is State.FIRING]
+        blocked = {ref: each for each in firing for ref in each.description.blocked}
+        return blocked | {ref: each for each in firing for ref in each.description.members}
+
+    def _places(self, reason: Reason, roots: list[Root]) -> dict[ObjectRef, Identity]:
+        """The finding that each root goes on in. Its alert has had its wait, so it is due."""
+        fires_in, places = self._fires_in(reason), {}
+        for root in roots:
+            # An owner may make a new object for each attempt.
+            alike = (root.trouble, *(each for each in root.blocked if each.level is root.level))
+            finding = next((fires_in[each.ref] for each in alike if each.ref in fires_in), None)
+            if finding and root.is_serious and finding.description.severity is not Severity.INFO:
+                root.is_due = True
+            if finding and root.is_due:
+                places[root.trouble.ref] = finding.identity
+        return places
 
     def _held(self, group: Group, finding: Finding | None, now: float) -> Held:
         first = group.roots[0]
