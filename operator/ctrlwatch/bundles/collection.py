@@ -4,7 +4,10 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from itertools import chain
+
+from msgspec.structs import replace
 
 from ctrlwatch.bundles.logs.histories import file_source
 from ctrlwatch.bundles.logs.merge import MergedLogs
@@ -16,6 +19,7 @@ from ctrlwatch.logs.limits import ReadStats
 from ctrlwatch.logs.meaning.patterns import CompiledPatterns
 from ctrlwatch.logs.reader import LogReader
 from ctrlwatch.logs.reading.wrappers import WRAPPERS
+from ctrlwatch.model.activity_signals import MetricsScraped
 from ctrlwatch.model.finding import Evidence
 from ctrlwatch.model.log_signals import LogSignal
 from ctrlwatch.model.object_signals import ObjectSignal
@@ -26,6 +30,8 @@ from ctrlwatch.model.write_signals import ApiKind
 from ctrlwatch.objects.fields import Body
 from ctrlwatch.outputs.reports.report import InputStats, Report
 
+_LONGEST_COLLECTING = 3600
+
 Progress = Callable[[int, int], None]
 """Takes a step and the total."""
 
@@ -34,12 +40,20 @@ class Collection:
     def __init__(self, settings: Settings, patterns: CompiledPatterns | None) -> None:
         self.inventory = Inventory()
         self.logs: list[SavedLog] = []
+        self.metrics: list[MetricsScraped] = []
+        """Saved pages, which have no time of their own."""
         self.stats = InputStats()
         self.doubts: defaultdict[str, list[str]] = defaultdict(list)
         """The logs whose times may have been misread, by why."""
         self.spool = Spool()
         self.patterns = patterns
         self.settings = settings
+
+    def part(self) -> "Collection":
+        """An empty one for one cluster of the input. It shares the spool and the counts."""
+        part = copy(self)
+        part.inventory, part.logs, part.metrics = Inventory(), [], []
+        return part
 
     def close(self) -> None:
         self.spool.close()
@@ -84,14 +98,19 @@ class Collection:
         last_lines = logs.collected_ends
         latest = max((self.inventory.latest_time() or 0, *last_lines.values()))
         began, ended = span or (latest, latest)
+        if began == ended:  # Some collectors record only their start.
+            ended = min(max(ended, latest), began + _LONGEST_COLLECTING)
+        scraped = ended or max([*logs.own_ends.values()] or [0, *(m.time for m in self.metrics)])
+        pages = [replace(page, time=scraped) for page in self.metrics]
         # Collecting takes minutes, which count neither as a Lease's age nor as a log's silence.
         leases_listed = began if span else self.inventory.latest_time("Lease") or began
         read_to = {source: min(ended, max(began, last)) for source, last in last_lines.items()}
+        read_to |= {page.source: scraped for page in pages}
         logged = logs.signals(progress)
         diagnosis = replay(
             self.settings,
             heapq.merge(logged, watched, key=_time) if watched else logged,
-            list(self.inventory.signals(ended, leases_listed)),
+            [*self.inventory.signals(ended, leases_listed), *pages],
             clock_ends=lambda: (ended or None, read_to | logs.own_ends),
             # Some logs always end in a burst, so a pending finding must hold to the very end.
             pending_read_to=logs.own_ends,
@@ -138,7 +157,8 @@ class Collection:
         for error in diagnosis.stats.unclaimed_errors:
             source, line, _ = cite(Evidence(error.source, error.line, error.text))
             errors.append(error._replace(source=source, line=line))
-        self.stats.objects = self.inventory.counts()
+        self.stats.objects += self.inventory.counts()
+        self.stats.metrics_pages += len(self.metrics)
         self.stats.dropped.update(diagnosis.stats.skipped)
         return Report.of(diagnosis, self.stats, self.inventory.updates, errors)
 

@@ -15,3 +15,9 @@ class BadFileError(InputError):
         super().__init__(f"{printable(name, LONGEST_PATH)}: {why}" + (advice and f"; {advice}"))
         self.name = name
         self.why = why
+
+
+def no_room(error: OSError) -> InputError:
+    return InputError(
+        f"cannot write a temporary file: {error.strerror}; set TMPDIR to a folder with room"
+    )

@@ -1,84 +1,25 @@
-"""Reads each file as what it is: objects, a pod's log, an export or a standalone log."""
+"""Reads each file as what it is: objects, a pod's log, metrics, an export or a standalone log."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from io import BufferedReader
 from posixpath import dirname
 
 from ctrlwatch.bundles.collection import Collection
-from ctrlwatch.bundles.errors import BadFileError
+from ctrlwatch.bundles.contents import FileContents
 from ctrlwatch.bundles.exports.fields import FieldNames
 from ctrlwatch.bundles.exports.unpacking import InOrder, read_export, recognise
-from ctrlwatch.bundles.files import kubectl_output, layout
-from ctrlwatch.bundles.files.decompression import CHUNK_BYTES, chunks
-from ctrlwatch.bundles.files.layout import Location, Role
+from ctrlwatch.bundles.files import kubectl_output, layout, metrics_pages, stamps
+from ctrlwatch.bundles.files.decompression import chunks
+from ctrlwatch.bundles.files.layout import Role, Unused
 from ctrlwatch.bundles.files.walk import InputFile, Walker
+from ctrlwatch.bundles.logs.histories import file_source
 from ctrlwatch.bundles.logs.saved_log import Container, LogRecorder, Origin, SavedLog
-from ctrlwatch.bundles.logs.spool import Block
-from ctrlwatch.bundles.objects.inventory import (
-    LARGEST_OBJECT_BYTES,
-    Inventory,
-    is_used,
-    may_matter,
-)
+from ctrlwatch.bundles.objects.folder_kinds import kind_at
+from ctrlwatch.bundles.objects.inventory import LARGEST_OBJECT_BYTES
 from ctrlwatch.outputs.reports.report import Report
 
-_GO_TIME = re.compile(rb"^(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)(?:\.\d+)? ([+-]\d{4})", re.MULTILINE)
 _FIRST_KUBERNETES_RELEASE = 1_436_000_000
-
-
-@dataclass(slots=True)
-class FileContents:
-    task: int
-    """Its place in the input."""
-    name: str
-    path: str
-    named: bool = False
-    logs: list[SavedLog] = field(default_factory=list)
-    inventory: Inventory | None = None
-    skips: list[str] = field(default_factory=list)
-    """Why it, or a part of it, was not read."""
-    stamps: list[float] = field(default_factory=list)
-    unparsed_pod: Block | None = None
-    """A pod is collected twice. The copy beside its logs is parsed only if no list has it."""
-
-    def objects(self) -> Inventory:
-        self.inventory = self.inventory or Inventory()
-        return self.inventory
-
-    def read_objects(self, document: bytes, folder_kind: str = "") -> bool:
-        """False if it holds no kind that a check uses."""
-        # PyYAML is slow to import, and a log does not need it.
-        from ctrlwatch.bundles.objects.manifests import read_manifest
-        from ctrlwatch.bundles.objects.safe_yaml import DocumentError
-
-        kinds, inventory, matters = set(), self.objects(), may_matter(document)
-        try:
-            manifest = read_manifest(document)
-            if is_used(manifest.item_kind):
-                kinds.add(manifest.item_kind.name)  # even if the list is empty
-            elif manifest.item_kind.name and not matters:
-                return False
-            for kind, body in manifest.with_kinds():
-                if is_used(kind):
-                    kinds.add(kind.name)
-                    if not inventory.add(kind.name, body):
-                        self.skips.append(f"a malformed {kind.name}")
-                if matters and kind.name and not inventory.add_any(kind, body):
-                    self.skips.append("a malformed object")
-        except DocumentError as error:
-            inventory.partial_kinds |= kinds
-            raise BadFileError(self.name, str(error)) from None
-        inventory.listed_kinds |= kinds if manifest.kind.endswith("List") else kinds & {folder_kind}
-        return bool(kinds) or matters
-
-    def read_pod(self, document: bytes) -> None:
-        try:
-            self.read_objects(document)
-        except BadFileError as error:
-            self.skips.append(error.why)
 
 
 @dataclass(slots=True)
@@ -87,8 +28,7 @@ class Share:
 
     files: list[FileContents] = field(default_factory=list)
     roots: set[str] = field(default_factory=set)
-    """The folders that hold a collection."""
-    unused_files: int = 0
+    """The folders that hold a capture."""
     report: Report | None = None
     """Set if the input is a single log, which is diagnosed as it is read."""
 
@@ -101,12 +41,13 @@ class FileReader:
         fields: FieldNames,
         claim: Callable[[int], bool],
         advance: Callable[[int], None],
+        roots: set[str],
     ) -> None:
         self._collection = collection
         self._today = today
         self._fields = fields
         self._walker = Walker(self, claim, advance)
-        self._share = Share()
+        self._share = Share(roots=roots)
         self._only_one_file = False
         self._node_times: dict[str, float | None] = {}
         """By a cluster-info dump's file or folder: its Nodes' last change, which dates its logs."""
@@ -118,39 +59,45 @@ class FileReader:
         return self._share
 
     def wants(self, file: InputFile) -> bool:
-        is_wanted = layout.is_wanted(file.path, self._share.roots)
-        self._share.unused_files += not is_wanted and self._walker.is_mine()
-        return is_wanted
+        location, roots = layout.locate(file.path), self._share.roots
+        if location.root is not None:
+            roots.add(location.root)
+        if unused := layout.why_unused(file.path, location, roots):
+            self._contents(file).unused = unused
+        return not unused
 
     def skip(self, file: InputFile, why: str) -> None:
-        location = layout.locate(file.path)
         # Every container that never restarted has an empty previous.log.
-        if not (location.role is Role.POD_LOG and why == "empty"):
-            contents = self._contents(file)
-            contents.skips.append(why)
-            if location.kind:
-                contents.objects().partial_kinds.add(location.kind)
+        if not (why == "empty" and layout.locate(file.path).role is Role.POD_LOG):
+            self._contents(file).fail(why)
 
     def visit(self, file: InputFile, text: BufferedReader) -> None:
         location, contents = layout.locate(file.path), self._contents(file)
-        if location.role is Role.TIMESTAMP:
-            contents.stamps = _read_stamps(text.read(CHUNK_BYTES))
+        is_in_capture = layout.root_above(file.path, self._share.roots) is not None
+        if location.role is Role.TIMESTAMP and (times := stamps.read(text.peek())):
+            contents.stamps = times
         elif location.role is Role.POD_LOG and location.pod:
             container = Container(location.pod, location.container)
             origin = Origin(file.name, file.path, container, own_clock=file.named)
             contents.logs.append(
                 self._read_log(origin, self._year_hint(file.modified), chunks(text))
             )
-        elif location.role is Role.OTHER_OBJECTS:
-            document = text.read(kubectl_output.LARGEST_DOCUMENT_BYTES)
-            used = may_matter(document) and contents.read_objects(document)
-            self._share.unused_files += not used and self._walker.is_mine()
         elif location.pod and not file.named:
             contents.unparsed_pod = self._collection.spool.write(
                 text.read(LARGEST_OBJECT_BYTES + 1)
             )
+        elif (location.role is Role.OBJECTS and not file.named) or _lacks_kind(file, text):
+            contents.read_file_of_objects(text)
         elif location.role is Role.OBJECTS or kubectl_output.is_recognised(file.name, text):
-            self._read_kubectl_output(contents, file, location, text)
+            self._read_kubectl_output(contents, file, text)
+        elif metrics_pages.is_recognised(text):
+            source = file_source(Origin(file.name, file.path), set())
+            contents.metrics = metrics_pages.read(
+                file, text, source, self._year_hint(file.modified)
+            )
+            contents.unused = None if contents.metrics else Unused.OTHER
+        elif is_in_capture and layout.is_named_as_objects(file.path):
+            contents.unused = Unused.OTHER
         else:
             contents.logs += self._read_standalone(file, text)
 
@@ -187,7 +134,7 @@ class FileReader:
         return read_export(origin, form, now, self._collection.spool, self._collection.patterns)
 
     def _read_kubectl_output(
-        self, contents: FileContents, file: InputFile, location: Location, text: BufferedReader
+        self, contents: FileContents, file: InputFile, text: BufferedReader
     ) -> None:
         used = False
         for part in kubectl_output.split(file.name, text):
@@ -195,12 +142,13 @@ class FileReader:
                 container = Container(part.pod, part.container)
                 origin = Origin(file.name, file.path, container, lines_before=part.lines_before)
                 dump = dirname(dirname(dirname(file.path)))  # DUMP/NAMESPACE/POD/logs.txt
+                contents.dump = dump if file.path.endswith("/logs.txt") else contents.dump
                 written = contents.objects().latest_time("Node") or self._node_times.get(dump)
                 now = self._year_hint(written or file.modified)
                 contents.logs.append(self._read_log(origin, now, part.chunks))
                 used = True
             elif isinstance(part, bytes):
-                used |= contents.read_objects(part, location.kind)
+                used |= contents.read_objects(part)
             else:
                 origin = Origin(file.name, file.path, own_clock=True)
                 now = self._year_hint(file.modified)
@@ -208,15 +156,9 @@ class FileReader:
                 used = True
         if layout.dates_logs(file.path):
             self._node_times[dirname(file.path)] = contents.objects().latest_time("Node")
-        self._share.unused_files += not used and self._walker.is_mine()
+        contents.unused = None if used else contents.unused or Unused.OBJECTS
 
 
-def _read_stamps(content: bytes) -> list[float]:
-    """Each `oc adm inspect` of a must-gather adds its start and its end to the `timestamp` file."""
-    try:
-        return [
-            datetime.fromisoformat((moment + zone).decode()).timestamp()
-            for moment, zone in _GO_TIME.findall(content)
-        ]
-    except ValueError:
-        return []
+def _lacks_kind(file: InputFile, text: BufferedReader) -> bool:
+    """Only its path tells such a line of JSON from a log's."""
+    return text.peek().startswith((b'{"metadata":', b'{"items":')) and bool(kind_at(file.path).name)

@@ -31,6 +31,10 @@ _QUEUE_FAMILIES = (_WORK_DONE, _PUT_OFF, _LONGEST_RUNNING, _DEPTH, _TAKEN, _WAIT
 _FAMILIES = (_RECONCILES, _PANICS, *_QUEUE_FAMILIES, _LEADS, _STARTED, _REQUESTS)
 
 
+class NoControllerError(PageError):
+    """The page is well-formed, but not a controller's."""
+
+
 class MetricsPage:
     def __init__(self, trusted: bool = True) -> None:
         self._max_parsed = MAX_PARSED_BYTES if trusted else MAX_TENANT_PARSED_BYTES
@@ -52,7 +56,7 @@ class MetricsPage:
         leads = [sample.value for sample in families[_LEADS]]
         reconcilers = _reconcilers(families)
         if not (reconcilers or leads):
-            raise PageError("the page has no controller-runtime or work-queue metrics")
+            raise NoControllerError("the page has no controller-runtime or work-queue metrics")
         started = next((sample.value for sample in families[_STARTED]), None)
         standby = bool(leads) and not any(leads)
         requests = _totals(families[_REQUESTS], "method")

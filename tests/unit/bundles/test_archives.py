@@ -155,10 +155,9 @@ def test_members_that_cannot_be_streamed_are_counted(archive):
     content = io.BytesIO(zipped({"a.log": LOG, "inner.zip": zipped({"b.log": LOG})}))
     with zipfile.ZipFile(content, "a") as zip_file:
         zip_file.writestr("c.log", LOG, zipfile.ZIP_BZIP2)
-    assert skipped(report(archive(content.getvalue()))) == {
-        "a zip inside a stream": 1,
-        "zipped with a method other than deflate": 1,
-    }
+    result = report(archive(content.getvalue()))
+    assert skipped(result) == {"zipped with a method other than deflate": 1}
+    assert result["stats"]["sources"] == 2
 
 
 @settings(max_examples=120)

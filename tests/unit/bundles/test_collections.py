@@ -80,10 +80,13 @@ class TestMustGather:
         inner = {f"image/{name}": text for name, text in MustGather().add(node("oak")).items()}
         assert report(inner | MustGather(ended=END + 900))["stats"]["asOf"] == saved.stamp(END)
 
-    def test_collections_of_different_days_are_refused(self, tmp_path):
+    def test_collections_of_different_days_have_a_clock_each(self, tmp_path):
         saved.write_folder(tmp_path / "a", MustGather().add(node("oak")))
         saved.write_folder(tmp_path / "b", MustGather(90_000, 90_060).add(node("oak")))
-        assert "one at a time" in saved.refusal(tmp_path)
+        assert saved.report(tmp_path)["stats"]["clusters"] == [
+            {"name": "a", "asOf": saved.stamp(END)},
+            {"name": "b", "asOf": saved.stamp(90_060)},
+        ]
 
     def test_host_and_audit_logs_are_left_out_wherever_a_tar_puts_them(self):
         stray = {"host_service_logs/masters/kubelet_service.log": pod_log(*denials())}

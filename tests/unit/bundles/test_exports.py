@@ -400,3 +400,21 @@ def test_damage_anywhere_gives_a_report_or_one_line(form, log, data):
     damage = data.draw(st.sampled_from(["", '"', "\n", "{", "[", "]", ",", "null", "\r", "9" * 30]))
     result = saved.analyze("-", stdin=content[:start] + damage + content[end:])
     assert len(result.stderr.splitlines()) == (result.exit_code == 2)
+
+
+def test_lokis_opentelemetry_labels_name_the_pod():
+    labels = {f"k8s_{role}_name": name for role, name in LABELS.items()}
+    values = [[count(second, 9), saved.klog(second, text)] for second, text in saved.denials()]
+    page = {"data": {"resultType": "streams", "result": [{"stream": labels, "values": values}]}}
+    finding = only(report("-", stdin=json.dumps(page)), "LeaseDenied")
+    assert (finding["controller"], finding["controllerNamespace"]) == ("till", "shop")
+
+
+def test_a_collectors_record_behind_aws_logs_tail_names_the_pod():
+    rows = (
+        f"{saved.stamp(second, '%Y-%m-%dT%H:%M:%S.%f+00:00')} oak-application.till "
+        + json.dumps({"log": saved.klog(second, text), "kubernetes": KUBERNETES})
+        for second, text in saved.denials()
+    )
+    finding = only(report("-", stdin="\n".join(rows)), "LeaseDenied")
+    assert (finding["controller"], finding["count"]) == ("till", 13)

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ctrlwatch.bundles.objects import manifests
+from ctrlwatch.bundles.objects.folder_kinds import NO_KIND
 from ctrlwatch.bundles.objects.safe_yaml import load_yaml
 from tests.unit.bundles import saved
 from tests.unit.bundles.saved import listed, node, only, profile, refusal, report
@@ -76,7 +77,9 @@ def test_cutting_the_bulk_leaves_every_other_field():
     body = saved.pod("shop", "till", {"env": "test", "args": "x"})
     body["spec"]["containers"][0] |= {"env": [{"name": "A", "value": "1\n\n2"}], "image": "till"}
     body["spec"]["volumes"] = [{"name": "scratch"}]
-    (found,) = manifests.read_manifest(yaml.safe_dump(listed(body)).encode()).objects
+    ((_, found),) = manifests.read_manifest(
+        yaml.safe_dump(listed(body)).encode(), NO_KIND
+    ).objects()
     body["spec"] = {
         "nodeName": "oak",
         "containers": [{"args": ["--v=2"], "name": "manager", "image": "till"}],

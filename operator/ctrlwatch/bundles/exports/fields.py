@@ -22,11 +22,12 @@ _TIME = (
     *("@timestamp", "timestamp", "_time", "__realtime_timestamp", "tsns", "time", "date"),
     *("timegenerated", "ts"),
 )
-_POD = ("pod_name", "pod.name", "k8s.pod.name", "podname", "pod name")
+_POD = ("pod_name", "pod.name", "k8s.pod.name", "k8s_pod_name", "podname", "pod name")
 _NAMESPACE = (
     "namespace_name",
     "kube_namespace",
     "k8s.namespace.name",
+    "k8s_namespace_name",
     "podnamespace",
     "pod_namespace",
 )
@@ -35,6 +36,7 @@ _CONTAINER = (
     "container_name",
     "container.name",
     "k8s.container.name",
+    "k8s_container_name",
     "containername",
 )
 _SERVICE = ("logstreamname", "@logstream", "syslog_identifier", "_systemd_unit", "service")
@@ -121,7 +123,7 @@ class Fields:
             return None
         time = self._named(names.time) if names.time else self._first(_TIME)
         row = LogRow(number, _as_text(text), time, self.writer(), spans_lines)
-        return self._inner(row) or row
+        return unwrapped(row)
 
     def writer(self) -> LogStream:
         names = self._names
@@ -156,15 +158,6 @@ class Fields:
         level = self._values.get("severity") or self._values.get("status")
         return json.dumps(({"level": level} if level else {}) | fields, default=str)
 
-    def _inner(self, row: LogRow) -> LogRow | None:
-        """A store may keep a collector's whole record as the line."""
-        if row.text.startswith("{") and '"kubernetes"' in row.text:
-            with suppress(ValueError, RecursionError):
-                inner = Fields(json.loads(row.text), FieldNames())
-                if inner.is_envelope() and (found := inner.row(row.number)):
-                    return found._replace(time=row.time or found.time)
-        return None
-
     def _is_structured(self) -> bool:
         return any(self._values.get(name) for name in _LOGGER_FIELDS & self._values.keys())
 
@@ -186,6 +179,16 @@ class Fields:
             if (value := self._values.get(name)) not in (None, "", "-"):
                 return value
         return None
+
+
+def unwrapped(row: LogRow) -> LogRow:
+    """A store may keep a collector's whole record as the line."""
+    if row.text.startswith("{") and '"kubernetes"' in row.text:
+        with suppress(ValueError, RecursionError):
+            inner = Fields(json.loads(row.text), FieldNames())
+            if inner.is_envelope() and (found := inner.row(row.number)):
+                return found._replace(time=row.time or found.time)
+    return row
 
 
 def rows_of(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 
 from ctrlwatch.bundles.exports import order
-from ctrlwatch.bundles.exports.fields import FieldNames, Fields, LogRow, read_time
+from ctrlwatch.bundles.exports.fields import FieldNames, Fields, LogRow, read_time, unwrapped
 from ctrlwatch.bundles.exports.saved_text import SavedText, lines_in
 from ctrlwatch.logs.reading.formats import starts_record
 from ctrlwatch.logs.reading.times import Clock
@@ -30,11 +30,11 @@ def read_columns(text: SavedText, names: FieldNames) -> Iterator[LogRow] | None:
     """None unless Grafana, logcli or `aws logs tail` printed the text."""
     for columns in (_GRAFANA, _LOGCLI):
         if any(map(columns.match, text.top)):
-            return _rows(columns, text.lines(), names)
+            return map(unwrapped, _rows(columns, text.lines(), names))
     # A logger's own time and name look the same, but no second header follows them.
     for line in islice(lines_in([text.head]), _SAMPLE_LINES):
         if (prefix := _AWS_TAIL.match(line)) and order.is_log_line(line[prefix.end() :]):
-            return _rows(_AWS_TAIL, text.lines(), names)
+            return map(unwrapped, _rows(_AWS_TAIL, text.lines(), names))
     return None
 
 

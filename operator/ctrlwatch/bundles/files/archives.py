@@ -12,9 +12,10 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from io import BufferedReader
+from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple, Self
 
-from ctrlwatch.bundles.errors import BadFileError, InputError
+from ctrlwatch.bundles.errors import BadFileError, InputError, no_room
 from ctrlwatch.bundles.files import layout
 from ctrlwatch.bundles.files.decompression import (
     ExpansionLimit,
@@ -25,6 +26,7 @@ from ctrlwatch.bundles.files.decompression import (
 
 _LARGEST_TAR_HEADER = 1 << 20
 _TAR_BUFFER = 64 << 10
+_ZIP_IN_MEMORY = 16 << 20
 _ENCRYPTED = 0x1
 
 
@@ -56,15 +58,31 @@ def tar_members(name: str, stream: BufferedReader) -> Iterator[Member]:
             pass  # the checksum comes last
 
 
-def zip_members(name: str, file: IO[bytes], expansion: ExpansionLimit) -> Iterator[Member]:
+def zip_members(
+    name: str, file: IO[bytes], expansion: ExpansionLimit, *, is_counted: bool = False
+) -> Iterator[Member]:
+    """`is_counted` if its packed bytes have been counted, so that nesting raises no limit."""
     with _damage_is_fatal(name), zipfile.ZipFile(file) as zipped:
         headers = [header for header in zipped.infolist() if not header.is_dir()]
         size = file.seek(0, os.SEEK_END)
         expansion.check(sum(header.file_size for header in headers), size)
         for header in sorted(headers, key=lambda header: layout.reading_order(header.filename)):
-            expansion.count_packed(min(header.compress_size, size))
+            expansion.count_packed(0 if is_counted else min(header.compress_size, size))
             content = _unreadable(header) or partial(_open_in_zip, name, zipped, header, expansion)
             yield Member(header.filename, _zip_time(header), content)
+
+
+def streamed_zip_members(
+    name: str, stream: BufferedReader, expansion: ExpansionLimit
+) -> Iterator[Member]:
+    """A zip's index is at its end, so one in a pipe or an archive is copied to an unnamed file."""
+    with SpooledTemporaryFile(_ZIP_IN_MEMORY) as copy:
+        try:
+            for chunk in chunks(stream):
+                copy.write(chunk)
+        except OSError as error:
+            raise no_room(error) from None
+        yield from zip_members(name, copy, expansion, is_counted=True)
 
 
 def _open_in_tar(name: str, tar: tarfile.TarFile, header: tarfile.TarInfo) -> BufferedReader:

@@ -104,6 +104,12 @@ def split(name: str, text: BufferedReader) -> Iterator[bytes | LogSection | Past
         yield PastedLog(bytes(rest.content))
 
 
+def whole(name: str, pieces: Iterable[bytes]) -> bytes:
+    document = bytearray()
+    _extend(name, document, pieces)
+    return bytes(document)
+
+
 def _yaml(name: str, line: bytes, indent: bytes, blocks: "_Blocks") -> tuple[bytes, bytes]:
     """The document that starts with `line`, and the line after it. A repeated key ends it."""
     document, keys = bytearray(), set[bytes]()

@@ -174,9 +174,10 @@ class Walker:
 
             self._read_members(file, tar_members(file.name, stream), depth, shared)
         elif _is_zip(stream):
-            raise BadFileError(
-                file.name, "a zip inside a stream", "save it as a file and give its name"
-            )
+            from ctrlwatch.bundles.files.archives import streamed_zip_members
+
+            members = streamed_zip_members(file.name, stream, self._expansion)
+            self._read_members(file, members, depth, shared)
         elif self._must_read(file):
             self._count_bytes(0)
             self._visitor.visit(file, decompression.as_text(file.name, stream))

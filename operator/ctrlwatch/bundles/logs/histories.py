@@ -22,6 +22,7 @@ _FILE_NAME = re.compile(
 )
 _PREVIOUS = ("previous", "prev")
 _RUNTIME_FORMATS = frozenset({"CRI", "Docker JSON"})
+_NAMESPACE_AND_POD = re.compile(r"([a-z0-9-]{1,63})_([a-z0-9.-]+)(?:_([a-z0-9-]{1,63}))?")
 _POD_AND_MORE = re.compile(rf"(.+?)-{GENERATED}{{8,10}}-{GENERATED}{{5}}[._-].+")
 
 
@@ -43,14 +44,10 @@ def histories(
             files[dirname(origin.path), _history_name(log)].append(index)
     _join_previous(files, logs)
 
-    by_names = {(each.pod.name, each.name): indexes for each, indexes in containers.items()}
     taken: set[str] = set()
-    for (folder, stem), indexes in files.items():
-        if copied := by_names.get((basename(folder), stem)):  # POD/CONTAINER.log
-            copied += indexes
-        else:
-            newest = logs[_oldest_first(indexes, logs)[-1]].origin
-            found[file_source(newest, taken)] += indexes
+    for indexes in files.values():
+        newest = logs[_oldest_first(indexes, logs)[-1]].origin
+        found[file_source(newest, taken)] += indexes
     for container, indexes in containers.items():
         found[source_of(*container)] += indexes
     return {source: _oldest_first(indexes, logs) for source, indexes in found.items()}
@@ -61,7 +58,11 @@ def file_source(origin: Origin, taken: set[str]) -> Source:
 
     That controller has the file's name or, if `taken` has that, its path.
     """
-    name, stem = origin.shown_name, _stem(origin)
+    name, stem = origin.shown_name, file_stem(origin)
+    if (match := _NAMESPACE_AND_POD.fullmatch(stem)) and name_stem(match[2]) != match[2]:
+        namespace, pod, container = match.groups("")
+        controller = Controller(name_stem(pod), namespace)
+        return Source(controller, name, ObjectRef("Pod", namespace, pod), container)
     workload = match[1] if (match := _POD_AND_MORE.fullmatch(stem)) else name_stem(stem)
     if workload != stem:
         return Source(Controller(printable(workload)), name)
@@ -71,7 +72,7 @@ def file_source(origin: Origin, taken: set[str]) -> Source:
     return Source(Controller(printable(label), is_file=True), name)
 
 
-def _stem(origin: Origin) -> str:
+def file_stem(origin: Origin) -> str:
     """The file's name without what rotation and compression add."""
     name = basename(origin.path)
     return match["stem"] if (match := _FILE_NAME.fullmatch(name[:255])) else name
@@ -79,7 +80,7 @@ def _stem(origin: Origin) -> str:
 
 def _history_name(log: SavedLog) -> str:
     """The kubelet numbers a container's files by its restarts, so those share one name."""
-    stem = _stem(log.origin).lower()
+    stem = file_stem(log.origin).lower()
     is_kubelets = stem.isdigit() and not _RUNTIME_FORMATS.isdisjoint(log.stats.formats)
     return "" if is_kubelets else stem
 

@@ -56,6 +56,9 @@ class SavedLog(NamedTuple):
     line_numbers: Sequence[Block] = ()
     """Each line's number in the file, if lines were unpacked or put in order."""
 
+    def on_shared_clock(self) -> "SavedLog":
+        return self._replace(origin=self.origin._replace(own_clock=False))
+
 
 class LogRecorder:
     """Reads one log into the spool. `now` is a time not before the log's end."""

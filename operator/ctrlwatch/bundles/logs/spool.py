@@ -14,7 +14,7 @@ from importlib import import_module
 from tempfile import SpooledTemporaryFile
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from ctrlwatch.bundles.errors import InputError
+from ctrlwatch.bundles.errors import no_room
 from ctrlwatch.bundles.files.decompression import ZSTD_MODULE
 
 _IN_MEMORY_BYTES = 32 << 20
@@ -61,9 +61,7 @@ class Spool:
                 if self._file.seek(0, os.SEEK_END) < offset + written:
                     raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         except OSError as error:
-            raise InputError(
-                f"cannot write a temporary file: {error.strerror}; set TMPDIR to a folder with room"
-            ) from None
+            raise no_room(error) from None
         return Block(offset, written)
 
     def read(self, block: Block) -> Any:

@@ -33,7 +33,6 @@ from ctrlwatch.objects.pods import log_source, pod_state, workload_name
 from ctrlwatch.objects.presets import preset_of
 from ctrlwatch.objects.statuses import (
     has_status_to_read,
-    is_custom_group,
     is_event,
     object_status,
     warning_event,
@@ -53,8 +52,6 @@ _PAST_TIME = re.compile(
 )
 # A CRD's schema has this key too, but with no time.
 _DELETION_TIME = re.compile(rb"""deletionTimestamp"?: ?["']?[0-9]{4}-""")
-_WARNING = re.compile(rb"""type"?: ?["']?Warning""")
-_GROUP = re.compile(rb"""apiVersion"?: ?["']?([a-z0-9.-]++)/""")
 _WRONG_SHAPE = (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 
 
@@ -79,6 +76,8 @@ class Inventory:
         self._statuses: dict[tuple[str, ObjectRef], ObjectStatus] = {}
         self._warnings: dict[tuple[str, str], WarningEvent] = {}
         self._latest: dict[str, float] = {}
+        self.uids: dict[ObjectRef, str] = {}
+        """Of the objects that tell one cluster from another."""
 
     def __contains__(self, ref: ObjectRef | None) -> bool:
         return ref in self._stored
@@ -87,7 +86,7 @@ class Inventory:
         """False if the object is malformed. A pod's registration defaults to its preset."""
         try:
             text = msgspec.json.encode(body)
-            ref = msgspec.convert(fields.reference(kind, body), ObjectRef)
+            ref = msgspec.convert([*fields.reference(kind, body)], ObjectRef)
             if kind == "Pod" and not registration and (preset := preset_of(body)):
                 _, registration = preset
             kept = _Packed(zlib.compress(text, level=1), registration)
@@ -102,6 +101,8 @@ class Inventory:
             self._saw(kind, max(parse_time(t.decode()) for t in set(_PAST_TIME.findall(text))))
         if signal:
             self._stored[ref] = kept
+        if signal and kind != "Pod":
+            self.uids[ref] = fields.text_at(body["metadata"], "uid")
         self._check_size()
         return True
 
@@ -112,7 +113,12 @@ class Inventory:
         """
         try:
             if "metadata" not in body:
-                return True  # A configuration file, such as a Kustomization, has a kind too.
+                # Insights' Events have only a time. A Kustomization has a kind too.
+                self._saw(_ANY_KIND, fields.time_at(body, "lastTimestamp"))
+                return True
+            if kind == NAMESPACE:
+                ref = ObjectRef(kind.name, "", fields.text_at(body["metadata"], "name"))
+                self.uids[ref] = fields.text_at(body["metadata"], "uid")
             if found := deletion(kind, body["metadata"], 0):
                 _check_types(found)
                 self._deletions[kind.group, found.ref] = found
@@ -143,6 +149,7 @@ class Inventory:
 
     def update(self, later: "Inventory") -> None:
         self._stored |= later._stored
+        self.uids |= later.uids
         self._deletions |= later._deletions
         self._terminating |= later._terminating
         self._statuses |= later._statuses
@@ -161,6 +168,12 @@ class Inventory:
 
     def latest_time(self, kind: str = "") -> float | None:
         return self._latest.get(kind) if kind else max(self._latest.values(), default=None)
+
+    def pods(self) -> Iterator[ObjectRef]:
+        return (ref for ref in self._stored if ref.kind == "Pod")
+
+    def pod(self, ref: ObjectRef) -> Body | None:
+        return self._stored[ref].body() if ref in self._stored else None
 
     def source(self, pod: ObjectRef, container: str) -> Source:
         if pod in self._stored:
@@ -221,13 +234,12 @@ def is_used(kind: ApiKind) -> bool:
     return _GROUPS.get(kind.name) == kind.group
 
 
-def may_matter(text: bytes) -> bool:
-    """Quick, so that most objects and documents without a check of their own need no parsing."""
-    is_warning = b"Warning" in text and _WARNING.search(text)
-    if is_warning or _DELETION_TIME.search(text):
-        return True
-    groups = (match[1].decode() for match in _GROUP.finditer(text))
-    return any(map(is_custom_group, groups))
+def may_matter(kind: ApiKind, text: bytes) -> bool:
+    """Tells from the text of one object, or of a list of them, whether it is worth parsing."""
+    if is_event(kind):
+        return b"Warning" in text
+    is_deleted = b"deletionTimestamp" in text and _DELETION_TIME.search(text)
+    return bool(is_deleted) or is_used(kind) or kind == NAMESPACE or has_status_to_read(kind)
 
 
 def _updates(cluster_version: Body) -> list[Update]:

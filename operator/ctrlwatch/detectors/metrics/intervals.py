@@ -41,8 +41,7 @@ class Interval(Struct, frozen=True):
     def line(self) -> Line:
         queued = f"; {self.after.depth:.0f} keys wait" if self.after.depth else ""
         total, seconds = self.successes + self.errors, self.end - self.start
-        text = (
-            f"{self.reconciler}: {total} reconciles, {self.errors} errors and {self.panics} panics "
-            f"in {seconds:.0f}s; the longest has run for {self.after.longest_running:.0f}s{queued}"
-        )
+        counts = f"{total} reconciles, {self.errors} errors and {self.panics} panics"
+        done = f"{counts} in {seconds:.0f}s; the longest" if seconds else "the longest reconcile"
+        text = f"{self.reconciler}: {done} has run for {self.after.longest_running:.0f}s{queued}"
         return Line(self.source, 0, self.end, text)

@@ -4,6 +4,7 @@ from functools import partial
 from math import inf
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ctrlwatch.detectors.base import Context, Detector, Handlers
 from ctrlwatch.detectors.metrics import descriptions
@@ -67,6 +68,8 @@ class Reconcilers(Detector):
         if process is None:
             self._processes[source] = _Process(sample, sample.process_started or -inf)
             self._last_lines[source.controller, source.pod] = LastLines()
+            if not self.live:
+                self._judge_saved_page(sample)
             return
         earlier, process.sample = process.sample, sample
         if sample.standby or _is_idle(earlier) or _restarted(earlier, sample):
@@ -85,6 +88,13 @@ class Reconcilers(Detector):
             self._judge_errors(state, interval)
             self._judge_worker(state, interval)
             self._judge_panics(interval)
+
+    def _judge_saved_page(self, sample: MetricsScraped) -> None:
+        """One scrape shows no rate, but it does show how long a worker has held its key."""
+        for name, totals in sample.reconcilers.items():
+            before = replace(totals, longest_running=0)
+            interval = Interval(sample.source, name, sample.time, sample.time, before, totals, None)
+            self._judge_worker(_Reconciler(Queue(sample.time)), interval)
 
     def _logged(self, signal: ReconcileStep | ReconcileFailed) -> None:
         source = signal.line.source

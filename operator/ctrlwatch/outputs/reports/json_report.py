@@ -70,6 +70,11 @@ def _document(report: Report, more_fields: Sequence[str] = ()) -> dict[str, obje
             "formats": sorted(stats.formats),
             "objects": stats.objects,
             "unusedFiles": stats.unused_files,
+            "unused": [{"what": what, **asdict(each)} for what, each in stats.unused.items()],
+            "metricsPages": stats.metrics_pages,
+            "clusters": [
+                {"name": name, "asOf": format_time(end)} for name, end in stats.clusters.items()
+            ],
             "skipped": [{"why": why, **asdict(each)} for why, each in stats.skipped.items()],
             "notUnderstood": asdict(stats.not_understood),
             "unclaimedErrors": [

@@ -157,11 +157,17 @@ def what_was_read(stats: InputStats) -> str:
     ]
     if stats.formats:
         sentences.append(f"Formats: {', '.join(name for name, _ in stats.formats.most_common())}.")
+    if stats.metrics_pages:
+        sentences.append(f"Read {counted(stats.metrics_pages, 'metrics page')}.")
     if stats.objects:
         kinds = [counted(count, kind) for kind, count in sorted(stats.objects.items())]
         sentences.append(f"Objects: {listing(kinds, len(kinds))}.")
     if stats.unused_files:
-        sentences.append(f"Skipped {counted(stats.unused_files, 'file')} that no check uses.")
+        kinds = [f"{what}: {files.count:,}" for what, files in sorted(stats.unused.items())]
+        unused = counted(stats.unused_files, "file")
+        sentences.append(f"Skipped {unused} that no check uses ({'; '.join(kinds)}).")
+    if stats.clusters:
+        sentences.append(f"Clusters, each judged by itself: {listing([*stats.clusters], 20)}.")
     return " ".join(sentences)
 
 

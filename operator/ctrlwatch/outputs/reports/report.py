@@ -42,14 +42,24 @@ class InputStats:
     signals: int = 0
     formats: Counter[str] = field(default_factory=Counter)
     objects: Counter[str] = field(default_factory=Counter)
-    unused_files: int = 0
-    """Such as the Services and the audit logs of a must-gather."""
+    metrics_pages: int = 0
+    unused: dict[str, Files] = field(default_factory=dict)
+    """Files that no check uses, such as the audit logs of a must-gather, by what they are."""
+    clusters: dict[str, float | None] = field(default_factory=dict)
+    """If the input holds several: where the clock of each ended."""
     skipped: dict[str, Files] = field(default_factory=dict)
     """Files, lists and logs that were not read, by the reason."""
     dropped: Counter[str] = field(default_factory=Counter)
     """What was left out at a limit, by the limit's name."""
     not_understood: Files = field(default_factory=Files)
     """Logs in which no format was recognised and no line mattered."""
+
+    @property
+    def unused_files(self) -> int:
+        return sum(files.count for files in self.unused.values())
+
+    def pass_over(self, name: str, what: str) -> None:
+        self.unused.setdefault(what, Files()).add(name)
 
     def skip(self, name: str, why: str) -> None:
         self.skipped.setdefault(why, Files()).add(name)
@@ -62,6 +72,8 @@ class Update(NamedTuple):
     started: float
     completed: float | None
     is_install: bool
+    cluster: str | None = None
+    """Set if the input holds several."""
 
     @property
     def kind(self) -> str:
@@ -70,6 +82,8 @@ class Update(NamedTuple):
     def covers(self, finding: FindingRecord) -> bool:
         """The finding began and ended within it. An install also covers all that came before."""
         if finding.is_open or finding.first_seen is None or finding.last_seen is None:
+            return False
+        if self.cluster and finding.details.get("inCluster") != self.cluster:
             return False
         began_within = self.is_install or finding.first_seen >= self.started
         in_time = self.completed is None or finding.last_seen <= self.completed
