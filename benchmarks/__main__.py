@@ -9,13 +9,14 @@ import click
 
 from benchmarks.figures import Figure, WrongAnswer
 from benchmarks.options import Options
-from benchmarks.rows import analyze, fleet, follow, handover, must_gather
+from benchmarks.rows import analyze, captures, fleet, follow, handover, must_gather
 
 ROWS = {
     "hub": analyze.hub_log,
     "formats": analyze.other_formats,
     "small": analyze.small_file,
     "must-gather": must_gather.beside_mtail,
+    "captures": captures.beside_mtail,
     "gigabyte": must_gather.gigabyte,
     "follow": follow.one_fast_stream,
     "idle": fleet.idle,
@@ -29,6 +30,8 @@ _FILE = click.Path(exists=True, path_type=Path)
 @click.argument("rows", nargs=-1, type=click.Choice(list(ROWS)))
 @click.option("--log", type=_FILE, help="A log, or a .gz of one, in place of the generated one.")
 @click.option("--must-gather", type=_FILE, help="A must-gather in place of the generated one.")
+@click.option("--capture", "captures", type=_FILE, multiple=True, help="A whole must-gather.")
+@click.option("--baseline", type=_FILE, help="Another ctrlwatch command to compare captures with.")
 @click.option("--runs", type=click.IntRange(1), default=3, help="Runs to take the median of.")
 @click.option("--seconds", type=click.IntRange(30), default=120, help="Of steady running.")
 @click.option("--scale", type=click.FloatRange(0.02), default=1.0, help="Multiplies the fleet.")

@@ -17,6 +17,8 @@ class Options(NamedTuple):
     runs: int
     seconds: int
     scale: float
+    captures: tuple[Path, ...] = ()
+    baseline: Path | None = None
 
     def hub_log(self) -> Log:
         if self.log is None:

@@ -1,7 +1,6 @@
 """Reads saved input into a collection, on several cores if that is worth it."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 from ctrlwatch.bundles import workers
@@ -12,7 +11,7 @@ from ctrlwatch.bundles.errors import InputError
 from ctrlwatch.bundles.exports.fields import FieldNames
 from ctrlwatch.bundles.file_reader import FileReader, Share
 from ctrlwatch.bundles.files import layout
-from ctrlwatch.bundles.files.walk import InputFile, is_archive, list_files
+from ctrlwatch.bundles.files.walk import InputFile, file_number, is_archive, list_files
 from ctrlwatch.bundles.logs.owners import with_owners
 from ctrlwatch.model.text import printable
 from ctrlwatch.outputs.reports.report import Report
@@ -38,6 +37,9 @@ def analyze(
     files = list_files(paths, collection.skip)
     listed = len(files)
     files, roots = _worth_reading(files, collection)
+    # The largest first, so that no process is left alone with one at the end.
+    order = sorted(range(len(files)), key=lambda index: _urgency(files[index]))
+    files = [files[index] for index in order]
     total = sum(file.size for file in files)
 
     def read_share(claim: workers.Claim, advance: workers.Advance) -> Share:
@@ -52,7 +54,7 @@ def analyze(
     if shares[0].report:
         return shares[0].report
     roots = roots.union(*(share.roots for share in shares))
-    clusters = by_cluster(_used(shares, roots, collection), roots)
+    clusters = by_cluster(_used(shares, order, roots, collection), roots)
     files.clear()  # the replay needs their memory
     shares.clear()
     reports = {}
@@ -85,10 +87,17 @@ def _worth_reading(
     return wanted, roots
 
 
-def _used(shares: list[Share], roots: set[str], collection: Collection) -> list[FileContents]:
+def _urgency(file: InputFile) -> tuple[bool, int]:
+    return not layout.dates_logs(file.path), -file.size
+
+
+def _used(
+    shares: list[Share], order: list[int], roots: set[str], collection: Collection
+) -> list[FileContents]:
     """The files in the order of the input. The others are counted."""
     used = []
-    for file in sorted((file for share in shares for file in share.files), key=attrgetter("task")):
+    files = (file for share in shares for file in share.files)
+    for file in sorted(files, key=lambda file: (order[file_number(file.task)], file.task)):
         file.place_in(roots)
         if file.unused:
             collection.stats.pass_over(file.name, file.unused)
@@ -98,13 +107,24 @@ def _used(shares: list[Share], roots: set[str], collection: Collection) -> list[
 
 
 def _collect(cluster: Cluster, collection: Collection) -> Collection:
-    for file in sorted(cluster.files, key=lambda file: file.unparsed_pod is not None):
-        if file.unparsed_pod and layout.locate(file.path).pod not in collection.inventory:
-            file.read_pod(collection.spool.read(file.unparsed_pod))
+    inventory, spool = collection.inventory, collection.spool
+    for file in cluster.files:
         collection.logs += file.logs
         collection.metrics += [file.metrics] if file.metrics else []
         if file.inventory:
-            collection.inventory.update(file.inventory)
+            inventory.update(file.inventory)
+            file.inventory = None
+    waiting = [f"name: {name}".encode() for name in inventory.waiting_names()]
+    for file in cluster.files:
+        if file.unparsed_pod and layout.locate(file.path).pod not in inventory:
+            file.read_late(spool.read(file.unparsed_pod))
+        # Without a recorded time, they may be the latest sign of when the capture was made.
+        elif file.unparsed_hints and (waiting or not cluster.span):
+            hints = spool.read(file.unparsed_hints)
+            if not cluster.span or any(map(hints.__contains__, waiting)):
+                file.read_late(hints)
+        if file.inventory:
+            inventory.update(file.inventory)
         for why in file.skips:
             collection.skip(file.name, why)
     cluster.files.clear()

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ctrlwatch.bundles.logs.histories import file_source
 from ctrlwatch.bundles.logs.merge import MergedLogs
+from ctrlwatch.bundles.logs.owners import sources
 from ctrlwatch.bundles.logs.saved_log import Container, LogRecorder, Origin, SavedLog
 from ctrlwatch.bundles.logs.spool import Spool
 from ctrlwatch.bundles.objects.inventory import Inventory
@@ -94,7 +95,7 @@ class Collection:
 
         `watched` is what was seen to happen in a live cluster, in time order.
         """
-        logs = MergedLogs(self.logs, self.spool, self.inventory.source)
+        logs = MergedLogs(self.logs, self.spool, sources(self.logs, self.inventory))
         last_lines = logs.collected_ends
         latest = max((self.inventory.latest_time() or 0, *last_lines.values()))
         began, ended = span or (latest, latest)
@@ -116,7 +117,7 @@ class Collection:
             pending_read_to=logs.own_ends,
         )
         for log in self.logs:
-            self._count(log.origin, log.stats)
+            self._count(log.origin, log.stats, is_searched=log.is_searched)
         return self._report(diagnosis, logs.cite)
 
     def diagnose_alone(self, origin: Origin, now: float, chunks: Iterable[bytes]) -> Report:
@@ -136,7 +137,7 @@ class Collection:
         self._count(origin, reader.stats)
         return self._report(diagnosis, lambda line: line._replace(source=source.name))
 
-    def _count(self, origin: Origin, log: ReadStats) -> None:
+    def _count(self, origin: Origin, log: ReadStats, *, is_searched: bool = False) -> None:
         stats = self.stats
         stats.sources += 1
         stats.lines += log.lines
@@ -144,7 +145,9 @@ class Collection:
         stats.signals += log.signals
         stats.formats.update(log.formats)
         stats.dropped.update(log.skipped)
-        if log.lines and not log.signals and log.formats.keys() <= WRAPPERS:
+        if is_searched:
+            stats.only_searched.add(origin.name)
+        elif log.lines and not log.signals and log.formats.keys() <= WRAPPERS:
             stats.not_understood.add(origin.name)
         if log.doubt:
             self.doubts[log.doubt].append(origin.shown_name)

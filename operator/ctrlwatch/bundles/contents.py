@@ -10,7 +10,7 @@ from ctrlwatch.bundles.files import kubectl_output, layout
 from ctrlwatch.bundles.files.decompression import chunks
 from ctrlwatch.bundles.files.layout import Role, Unused
 from ctrlwatch.bundles.logs.saved_log import SavedLog
-from ctrlwatch.bundles.logs.spool import Block
+from ctrlwatch.bundles.logs.spool import Block, Spool
 from ctrlwatch.bundles.objects.folder_kinds import NO_KIND, kind_at
 from ctrlwatch.bundles.objects.inventory import Inventory, is_used
 from ctrlwatch.model.activity_signals import MetricsScraped
@@ -35,6 +35,8 @@ class FileContents:
     """The folder of the cluster-info dump that it is part of."""
     unparsed_pod: Block | None = None
     """A pod is collected twice. The copy beside its logs is parsed only if no list has it."""
+    unparsed_hints: Block | None = None
+    """Warnings about workloads, which only ever tell why a custom resource waits."""
 
     def objects(self) -> Inventory:
         self.inventory = self.inventory or Inventory()
@@ -45,16 +47,20 @@ class FileContents:
         if layout.is_named_as_objects(self.path) and is_used(kind := kind_at(self.path)):
             self.objects().partial_kinds.add(kind.name)
 
-    def read_file_of_objects(self, text: BufferedReader) -> None:
+    def read_file_of_objects(self, text: BufferedReader, spool: Spool) -> None:
         content = kubectl_output.whole(self.name, chunks(text))
         parts = [content]
         if b"\n---" in content:
             split = kubectl_output.split(self.name, BufferedReader(BytesIO(content)))
             parts = [part for part in split if isinstance(part, bytes)]
-        if not sum(map(self.read_objects, parts)):
+        hints: list[bytes] = []
+        is_of_use = sum(self.read_objects(part, hints) for part in parts)
+        if hints:
+            self.unparsed_hints = spool.write(b"".join(hints))
+        elif not is_of_use:
             self.unused = self.unused or Unused.OBJECTS
 
-    def read_objects(self, document: bytes) -> bool:
+    def read_objects(self, document: bytes, hints: list[bytes] | None = None) -> bool:
         """False if it holds nothing that a check uses."""
         # PyYAML is slow to import, and a log does not need it.
         from ctrlwatch.bundles.objects.manifests import read_manifest
@@ -66,7 +72,7 @@ class FileContents:
             manifest = read_manifest(document, by_path)
             if is_used(manifest.item_kind):
                 kinds.add(manifest.item_kind.name)  # even if the list is empty
-            for kind, body in manifest.objects():
+            for kind, body in manifest.objects(hints):
                 if is_used(kind):
                     kinds.add(kind.name)
                     if not self.objects().add(kind.name, body):
@@ -88,7 +94,7 @@ class FileContents:
             self.dump = dirname(self.path) if layout.dates_logs(self.path) else None
         return bool(kinds) or is_of_use
 
-    def read_pod(self, document: bytes) -> None:
+    def read_late(self, document: bytes) -> None:
         try:
             self.read_objects(document)
         except BadFileError as error:

@@ -87,7 +87,7 @@ class FileReader:
                 text.read(LARGEST_OBJECT_BYTES + 1)
             )
         elif (location.role is Role.OBJECTS and not file.named) or _lacks_kind(file, text):
-            contents.read_file_of_objects(text)
+            contents.read_file_of_objects(text, self._collection.spool)
         elif location.role is Role.OBJECTS or kubectl_output.is_recognised(file.name, text):
             self._read_kubectl_output(contents, file, text)
         elif metrics_pages.is_recognised(text):

@@ -25,6 +25,7 @@ from ctrlwatch.logs.reading.wrappers import (
     unwrap_kubelet,
 )
 from ctrlwatch.logs.repeats import RepeatFinder
+from ctrlwatch.logs.routine import RoutineLines, is_no_news
 from ctrlwatch.logs.search import finders
 from ctrlwatch.logs.templates import Templates
 from ctrlwatch.model.bounded_table import BoundedTable
@@ -41,7 +42,7 @@ _DENSE_SAMPLING, _SPARSE_SAMPLING = 128, 8192
 # Sampling by bytes favours long lines, which are slow to parse and too long to count as repeats.
 _LONGEST_SAMPLE = 3000
 _KNOWN_LINES = 512
-_FORMAT_LINES = 5
+_FORMAT_LINES = 3
 _LAST_LINES = 2
 # A stack or a clean-up may follow it.
 _LINES_AFTER_LAST_ERROR = 20
@@ -53,7 +54,9 @@ class LogReader:
     With `kubelet`, each line starts with the kubelet's time, and nothing in a line can rename its
     pod. Otherwise wrappers are recognised, and the first lines wait until there are enough of them
     to inspect, or until `flush`. Without `samples_densely`, it reads faster, and a loop in a
-    wording that it does not know must go on for some hundred lines to be seen.
+    wording that it does not know must go on for some hundred lines to be seen, and the lines of a
+    call site that keeps saying nothing are only sampled. With `only_faults`, only lines with one
+    of `fault_literals` are parsed.
     """
 
     def __init__(
@@ -64,13 +67,16 @@ class LogReader:
         patterns: CompiledPatterns | None = None,
         kubelet: bool = False,
         samples_densely: bool = True,
+        only_faults: bool = False,
     ) -> None:
         self.stats = ReadStats()
         self.sources: set[Source] = set()
         self._kubelet = kubelet
         self._unwrap = unwrap_kubelet if kubelet else unwrap
         self._framer = Framer(self.stats)
-        self._finders = finders(patterns.literals if patterns else ())
+        self._finders = finders(patterns.literals if patterns else (), only_faults)
+        self._only_faults = only_faults
+        self._routine = None if samples_densely else RoutineLines()
         self._repeats = RepeatFinder(_DENSE_SAMPLING if samples_densely else _SPARSE_SAMPLING)
         interpreter = Interpreter(patterns, self._repeats)
         self._state = ReaderState(Clock(now), interpreter, self.stats, self._time_before)
@@ -165,7 +171,8 @@ class LogReader:
         finds_exact = self._finders.exact.find_matches_as_indexes
         # A user's pattern may turn on any word, so a line with its literal fits no template.
         own = self._finders.own if has_own else None
-        wanted = -1
+        routine, unsampled = self._routine, size if self._only_faults else -1
+        wanted = unsampled
         for hit in (*hits, size):
             while position <= hit:
                 if wanted < position:
@@ -177,14 +184,24 @@ class LogReader:
                 stats.lines += block.count(b"\n", position, start) + 1 if start > position else 1
                 position = block.index(b"\n", inside) + 1
                 line = block[start : position - 1]
+                is_own = own and own.find_matches_as_indexes(line)
+                if routine and is_no_news(line) and not is_own:
+                    continue
                 raw = line.decode("utf-8", "replace")
-                if not (own and own.find_matches_as_indexes(line)) and (
+                if not is_own and (
                     (time := read_template(raw, stats.lines, state.signals)) is not None
                 ):
                     self._known_time, self._known_up_to = time, position
-                elif finds_exact(line) or (wanted < position and self._may_repeat(raw, position)):
+                    continue
+                words = finds_exact(line)
+                is_new = words and (is_own or not routine or not routine.may_skip(line, words))
+                if is_new or (wanted < position and self._may_repeat(raw, position)):
+                    signals = len(state.signals)
                     self._read_line(raw, start, position)
-                    position, wanted = self._read_while_needed(position), -1
+                    if routine and words and not is_own:
+                        said = len(state.signals) > signals or bool(state.waiting)
+                        routine.parsed(said_something=said)
+                    position, wanted = self._read_while_needed(position), unsampled
         stats.lines += block.count(b"\n", position)
         self._pass_over(size)
         self._block, self._line_start, self._known_up_to = b"", 0, 0
@@ -206,8 +223,9 @@ class LogReader:
     def _read_while_needed(self, start: int) -> int:
         """Reads lines that may hold no known word: the first ones, and those that continue."""
         block, state, stats = self._block, self._state, self.stats
+        head = 1 if self._only_faults else HEAD_LINES
         while start < len(block) and (
-            (must_read := state.waiting or state.reads_every_line) or stats.lines < HEAD_LINES
+            (must_read := state.waiting or state.reads_every_line) or stats.lines < head
         ):
             stats.lines += 1
             end = block.index(b"\n", start) + 1

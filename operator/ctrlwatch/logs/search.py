@@ -28,6 +28,10 @@ _BY_FREQUENCY = "yvbfhgu dpmclsinaorte"
 # For a few literals the library looks for single letters instead of using SIMD, which in a log is
 # ten times slower. No line holds these, because a line ends at the first line feed.
 _PADDING = tuple(f"{letter}\n\0\n\0" for letter in "JQXZ")
+_OTHER_FAULTS = (
+    *("fatal", "Fatal", "FATAL", "leaderelection", "leader election"),
+    *("443/api", "could not find the requested", "no matches for"),
+)
 _START = itemgetter(1)
 
 
@@ -41,6 +45,12 @@ def exact_literals() -> set[str]:
     wordings = (wording for wording in WORDINGS if wording.build not in (nothing, quotation))
     others = (wrappers, joining, dumps, exceptions, levels, keys, exits, errors, causes)
     return set(chain(*(each.LITERALS for each in others), *map(Wording.forms, wordings)))
+
+
+def fault_literals() -> set[str]:
+    """For a server's log: crashes, elections, failed requests and errors with a known cause."""
+    others = (wrappers, dumps, exceptions, exits, causes)
+    return {*chain(*(each.LITERALS for each in others)), *_OTHER_FAULTS}
 
 
 def rough_literals() -> set[str]:
@@ -77,14 +87,16 @@ class Finders(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def finders(own_literals: Sequence[str]) -> Finders:
-    rough = sorted(rough_literals())
+def finders(own_literals: Sequence[str], only_faults: bool = False) -> Finders:
+    exact = fault_literals() if only_faults else exact_literals()
+    klog = [each for each in levels.KLOG_LITERALS if each[0] == "F" or not only_faults]
+    rough = sorted(exact if only_faults else rough_literals())
     groups = [rough[at : at + SIMD_LITERALS] for at in range(0, len(rough), SIMD_LITERALS)]
     # The library deals literals to 16 buckets in turn. Those that begin alike should share one.
     groups = [[*group[::3], *group[1::3], *group[2::3]] for group in groups]
     own = (*own_literals, *_PADDING)
     return Finders(
-        tuple(_automaton(group) for group in (*groups, levels.KLOG_LITERALS)),
-        _automaton(exact_literals().union(own_literals, levels.KLOG_LITERALS)),
+        tuple(_automaton(group) for group in (*groups, klog)),
+        _automaton(exact.union(own_literals, klog)),
         _automaton(own) if own_literals else None,
     )

@@ -31,6 +31,18 @@ _METRICS_FLAG = re.compile(
     r"-metrics-(?:bind-)?addr(?:ess)?[= ](?:0\.0\.0\.0|\[::\])?:(?P<port>[1-9][0-9]{0,4})\b"
 )
 _SECURE_METRICS_PORT = 8443
+# "POD/CONTAINER" of well-known servers and sidecars.
+_SERVER = re.compile(
+    r".*/(?:etcd(?:ctl|-metrics|-health-monitor|-readyz)?|(?:kube|openshift|oauth)-apiserver"
+    r"|packageserver|oauth-openshift|prometheus|alertmanager|grafana|thanos-(?:query|sidecar)"
+    r"|coredns|haproxy|keepalived|node-exporter|config-reloader|download-server"
+    r"|.*(?:rbac-proxy.*|oauth-proxy|istio-proxy|linkerd-proxy|-cert-syncer|check-endpoints"
+    r"|liveness-probe))"
+    r"|(?:installer|revision-pruner)-\d.*|image-registry-.*/registry|dns-default-.*/dns"
+)
+_LIKE_A_CONTROLLER = re.compile(
+    r"operator|control|manager|agent|provision|schedul|sync|webhook|injector|csi|autoscaler"
+)
 
 
 @dataclass(slots=True)
@@ -78,6 +90,20 @@ def controllers_among(pods: Iterable[Body], holders: Mapping[ObjectRef, str]) ->
         for workload in workloads
         if (why := next(_signs(workload), ""))
     ]
+
+
+def is_server(pod: str, container: str) -> bool:
+    """True for a well-known container that reconciles nothing, such as etcd or a proxy."""
+    return _SERVER.fullmatch(f"{pod}/{container}") is not None
+
+
+def is_application(pod: Body) -> bool:
+    """Nothing about the pod hints at a controller. Its Lease or its log still may."""
+    metadata = pod["metadata"]
+    if next(_signs(Workload(metadata.get("namespace", ""), workload_name(pod), [pod])), None):
+        return False
+    names = [metadata["name"], *(each["name"] for each in lasting_containers(pod))]
+    return not _LIKE_A_CONTROLLER.search(" ".join(names))
 
 
 def object_name(text: str, limit: int = 253) -> str:

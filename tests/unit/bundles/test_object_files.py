@@ -75,14 +75,14 @@ def test_a_hostile_or_broken_document_gets_one_line(content, why):
 
 def test_cutting_the_bulk_leaves_every_other_field():
     body = saved.pod("shop", "till", {"env": "test", "args": "x"})
-    body["spec"]["containers"][0] |= {"env": [{"name": "A", "value": "1\n\n2"}], "image": "till"}
+    body["spec"]["containers"][0] |= {"env": [{"name": "A", "value": "1\n\n2"}], "tty": True}
     body["spec"]["volumes"] = [{"name": "scratch"}]
     ((_, found),) = manifests.read_manifest(
         yaml.safe_dump(listed(body)).encode(), NO_KIND
     ).objects()
     body["spec"] = {
         "nodeName": "oak",
-        "containers": [{"args": ["--v=2"], "name": "manager", "image": "till"}],
+        "containers": [{"args": ["--v=2"], "name": "manager", "tty": True}],
     }
     assert found == body
 

@@ -140,6 +140,19 @@ def decompressed(
     return None
 
 
+def as_plain_text(name: str, file: IO[bytes], size: int) -> BufferedReader | None:
+    """A fast path for a small file on disk. None, with the file rewound, if it needs any layer."""
+    with as_unreadable(name):
+        content = file.read(size + 1)
+        is_plain = not content[:8192].translate(None, _PLAIN_ASCII) and b"\r" not in content
+        if not is_plain or len(content) > size:
+            file.seek(0)
+            return None
+    if not content or content.isspace():
+        raise BadFileError(name, "empty", "there is nothing to analyze")
+    return BufferedReader(io.BytesIO(content), min(size, _HEAD_BYTES))
+
+
 def as_text(name: str, stream: BufferedReader) -> BufferedReader:
     """The stream in UTF-8, with line feeds. A few stray bytes do not make a log binary."""
     stream = BufferedReader(_Utf8Lines(stream), _HEAD_BYTES)

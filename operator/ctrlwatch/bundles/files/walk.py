@@ -143,6 +143,10 @@ class Walker:
             return
         self._expansion, self._uncounted_bytes = ExpansionLimit(file.name, self._count_bytes), 0
         with self._skipping(file), _open(file) as opened:
+            if not shared and (text := decompression.as_plain_text(file.name, opened, file.size)):
+                self._count_bytes(file.size)
+                self._visitor.visit(file, text)
+                return
             stream = layer(file.name, opened, self._expansion.count_packed)
             if _is_zip(stream) and opened.seekable():
                 from ctrlwatch.bundles.files.archives import zip_members
@@ -210,6 +214,11 @@ class Walker:
             if file.named or error.name != file.name:
                 raise
             self._visitor.skip(file, error.why)
+
+
+def file_number(task: int) -> int:
+    """The place among the files on disk of a task's file, or of its archive."""
+    return task // (MOST_FILES + 1)
 
 
 def _check_count(files: int) -> None:

@@ -6,15 +6,21 @@ container's name may follow.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
+
+from msgspec.structs import replace
 
 from ctrlwatch.bundles.logs.histories import file_stem
 from ctrlwatch.bundles.logs.saved_log import Container, Origin, SavedLog
-from ctrlwatch.bundles.objects.inventory import Inventory
-from ctrlwatch.model.pod_names import name_stem
-from ctrlwatch.model.refs import ObjectRef
+from ctrlwatch.bundles.objects.inventory import Inventory, controller_of
+from ctrlwatch.model.pod_names import guess_workload, name_stem
+from ctrlwatch.model.refs import Controller, ObjectRef, Source
+from ctrlwatch.objects.controllers import is_application, is_server
 from ctrlwatch.objects.fields import mapping_at, text_at
+from ctrlwatch.objects.pods import log_source
 
 _SEPARATORS = re.compile(r"[-_.]+")
 _MOST_WORDS = 30
@@ -44,6 +50,30 @@ def with_owners(logs: list[SavedLog], inventory: Inventory) -> list[SavedLog]:
         return log
 
     return list(map(owned, logs))
+
+
+def sources(logs: list[SavedLog], inventory: Inventory) -> Callable[[ObjectRef, str], Source]:
+    """Gives a container's source, which says if it is surely no controller."""
+    clients = {
+        (name_stem(container.pod.name), container.pod.namespace)
+        for log in logs
+        if log.uses_the_api and (container := log.origin.container)
+    }
+    body_of = lru_cache(maxsize=1)(inventory.pod)
+
+    def source(pod: ObjectRef, container: str) -> Source:
+        body, is_none = body_of(pod), is_server(pod.name, container)
+        if not body:
+            controller = Controller(guess_workload(pod.name), pod.namespace)
+            found = Source(controller, f"{pod.name}/{container}", pod, container)
+        else:
+            found = log_source(body, controller_of(body), container)
+            if (name_stem(pod.name), pod.namespace) not in clients:
+                with suppress(AttributeError, LookupError, TypeError):  # a malformed pod
+                    is_none = is_none or is_application(body)
+        return replace(found, is_controller=not is_none)
+
+    return source
 
 
 def _named_pods(

@@ -9,13 +9,23 @@ from ctrlwatch.bundles.logs.spool import Block, BlockWriter, Spool
 from ctrlwatch.logs.limits import ReadStats
 from ctrlwatch.logs.meaning.patterns import CompiledPatterns
 from ctrlwatch.logs.reader import LogReader
-from ctrlwatch.model.log_signals import LogSignal
+from ctrlwatch.model.log_signals import (
+    Crashed,
+    ErrorLogged,
+    LineRepeated,
+    LogEnded,
+    LogSignal,
+    PanicSurvived,
+    ProcessStarted,
+)
 from ctrlwatch.model.refs import Controller, ObjectRef, Source
 from ctrlwatch.model.text import printable
+from ctrlwatch.objects.controllers import is_server
 from ctrlwatch.outputs.reports.report import LONGEST_PATH
 
 NUMBERS_PER_BLOCK = 4096
 _BLOCK_CHARACTERS = 6 << 10
+_OF_ANY_PROGRAM = {Crashed, ErrorLogged, LineRepeated, LogEnded, PanicSurvived, ProcessStarted}
 
 SignalRow = tuple[float | None, int, str, Source | None, type[LogSignal], list[Any]]
 """A signal as it is stored, which is twice as quick as storing it whole: its line's time, number,
@@ -55,6 +65,10 @@ class SavedLog(NamedTuple):
     """Seconds from its last line to the end of the export that it is part of."""
     line_numbers: Sequence[Block] = ()
     """Each line's number in the file, if lines were unpacked or put in order."""
+    is_searched: bool = False
+    """It is a server's, so it was only searched for faults."""
+    uses_the_api: bool = False
+    """It tells of a reconcile, a lease, a watch or a request."""
 
     def on_shared_clock(self) -> "SavedLog":
         return self._replace(origin=self.origin._replace(own_clock=False))
@@ -75,12 +89,15 @@ class LogRecorder:
         self._origin = origin
         # It stands for the log's writer until all of the input is known.
         self._source = Source(Controller(""), origin.name)
+        self._is_searched = not kubelet and _is_a_servers(origin)
+        self._types: set[type[LogSignal]] = set()
         self._reader = LogReader(
             self._source,
             now=now,
             patterns=patterns,
             kubelet=kubelet,
             samples_densely=origin.own_clock,
+            only_faults=self._is_searched,
         )
         self._writer: BlockWriter[SignalRow] = BlockWriter(spool, _BLOCK_CHARACTERS)
         self._first_time: float | None = None
@@ -94,13 +111,23 @@ class LogRecorder:
         self._write(reader.ending())
         blocks, named = self._writer.flush(), tuple(reader.sources - {self._source})
         return SavedLog(
-            self._origin, blocks, named, self._first_time, reader.last_time, reader.stats
+            *(self._origin, blocks, named, self._first_time, reader.last_time, reader.stats),
+            is_searched=self._is_searched,
+            uses_the_api=not self._types <= _OF_ANY_PROGRAM,
         )
 
     def _write(self, signals: list[LogSignal]) -> None:
+        self._types.update(map(type, signals))
         for signal in signals:
             line, *fields = astuple(signal)
             self._first_time = self._first_time or line.time
             named = None if line.source is self._source else line.source
             row = (line.time, line.number, line.text, named, type(signal), fields)
             self._writer.add(row, len(line.text))
+
+
+def _is_a_servers(origin: Origin) -> bool:
+    """A log that the user named is read in full. So is one from before a restart, for its end."""
+    if origin.own_clock or not origin.container or "prev" in origin.path.rpartition("/")[2]:
+        return False
+    return is_server(origin.container.pod.name, origin.container.name)

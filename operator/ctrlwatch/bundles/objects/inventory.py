@@ -17,11 +17,10 @@ from msgspec.structs import replace
 from ctrlwatch.bundles.errors import InputError
 from ctrlwatch.model.deletion_signals import Deletion, NamespaceTerminating
 from ctrlwatch.model.object_signals import KindVisible, ObjectSignal, PodsVisible, Registered
-from ctrlwatch.model.pod_names import guess_workload
-from ctrlwatch.model.refs import Controller, ObjectRef, Source
+from ctrlwatch.model.refs import Controller, ObjectRef
 from ctrlwatch.model.registration import Spec
 from ctrlwatch.model.settings import Settings
-from ctrlwatch.model.status_signals import ObjectStatus, WarningEvent
+from ctrlwatch.model.status_signals import Health, ObjectStatus, WarningEvent
 from ctrlwatch.model.text import printable
 from ctrlwatch.model.times import parse_time
 from ctrlwatch.model.write_signals import ApiKind
@@ -91,7 +90,7 @@ class Inventory:
                 _, registration = preset
             kept = _Packed(zlib.compress(text, level=1), registration)
             signal = _state(kind, kept, 0)
-            _check_types(signal, kind == "Pod" and log_source(body, _controller(body), ""))
+            _check_types(signal, kind == "Pod" and log_source(body, controller_of(body), ""))
             if kind == "ClusterVersion":
                 self.updates = _updates(body)
         except (*_WRONG_SHAPE, msgspec.MsgspecError):
@@ -169,18 +168,18 @@ class Inventory:
     def latest_time(self, kind: str = "") -> float | None:
         return self._latest.get(kind) if kind else max(self._latest.values(), default=None)
 
+    def waiting_names(self) -> set[str]:
+        """Of the custom resources that wait in a namespace."""
+        waiting = (
+            each for each in self._statuses.values() if each.outcome.health is Health.WAITING
+        )
+        return {each.ref.name for each in waiting if each.ref.namespace}
+
     def pods(self) -> Iterator[ObjectRef]:
         return (ref for ref in self._stored if ref.kind == "Pod")
 
     def pod(self, ref: ObjectRef) -> Body | None:
         return self._stored[ref].body() if ref in self._stored else None
-
-    def source(self, pod: ObjectRef, container: str) -> Source:
-        if pod in self._stored:
-            body = self._stored[pod].body()
-            return log_source(body, _controller(body), container)
-        controller = Controller(guess_workload(pod.name), pod.namespace)
-        return Source(controller, f"{pod.name}/{container}", pod, container)
 
     def signals(self, now: float, leases_listed: float) -> Iterator[ObjectSignal]:
         registered: dict[Controller, Spec] = {}
@@ -191,7 +190,7 @@ class Inventory:
             if state := _state(ref.kind, kept, leases_listed if ref.kind == "Lease" else now):
                 yield state
             if kept.registration:
-                registered[_controller(kept.body())] = kept.registration
+                registered[controller_of(kept.body())] = kept.registration
         for controller, spec in registered.items():
             lease = None
             if spec.lease:
@@ -256,7 +255,7 @@ def _updates(cluster_version: Body) -> list[Update]:
     ]
 
 
-def _controller(pod: Body) -> Controller:
+def controller_of(pod: Body) -> Controller:
     return Controller(workload_name(pod), fields.reference("Pod", pod).namespace)
 
 
@@ -265,7 +264,7 @@ def _state(kind: str, kept: _Packed, now: float) -> ObjectSignal | None:
     if kind != "Pod":
         return KINDS[kind].read(body, now)
     containers = kept.registration.containers if kept.registration else ()
-    return pod_state(body, _controller(body), now, containers)
+    return pod_state(body, controller_of(body), now, containers)
 
 
 def _check_types(*values: object) -> None:

@@ -11,20 +11,19 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ctrlwatch.bundles.objects import block_yaml
+from ctrlwatch.bundles.objects.bulk import without_bulk
 from ctrlwatch.bundles.objects.folder_kinds import NO_KIND
 from ctrlwatch.bundles.objects.inventory import LARGEST_OBJECT_BYTES, may_matter
 from ctrlwatch.bundles.objects.safe_yaml import DocumentError, load_yaml
+from ctrlwatch.detectors.state.warnings import WORKLOADS
 from ctrlwatch.model.write_signals import ApiKind
+from ctrlwatch.objects.statuses import is_event
 
-_BULK = re.compile(
-    rb"\n( ++)(?:(?:fieldsV1|images|volumes|volumeMounts|env|args|command|tolerations|affinity"
-    rb"|securityContext|resources|(?:liveness|readiness|startup)Probe):(?:\n\1[ -].*|\n$)++"
-    rb"|(?:imageID|imagePullPolicy|containerID|terminationMessageP\w++|fieldsType|lastProbeTime)"
-    rb": [\w./:@-]++(?=\n))",
-    re.MULTILINE,
-)
-_ITEMS = re.compile(rb"^items:\n(?=- )", re.MULTILINE)
+_ITEMS = b"\nitems:\n- "
+_LONGEST_FRAME = 4096
 _NEXT_KEY = re.compile(rb"\n(?=\w)")
+_ABOUT = re.compile(rb"\n  (?:involvedObject|regarding):(?:\n    .*+)*?\n    kind: (\w++)")
 _PLAIN_VALUE = re.compile(rb"""["']?([\w./-]{1,300})["']? *(?:[\n#]|\Z)""")
 
 
@@ -35,14 +34,20 @@ class Manifest(NamedTuple):
     texts: Iterable[bytes]
     is_json: bool
 
-    def objects(self) -> Iterator[tuple[ApiKind, Any]]:
-        """Those that may matter. They are loaded one by one, which may raise DocumentError."""
+    def objects(self, hints: list[bytes] | None = None) -> Iterator[tuple[ApiKind, Any]]:
+        """Those that may matter. They are loaded one by one, which may raise DocumentError.
+
+        `hints` takes the Warnings about workloads, unparsed, as the items of a YAML list.
+        """
         for text in self.texts:
             kind = _json_kind(text) if self.is_json else _yaml_kind(text)
             kind = kind if kind.name else self.item_kind
             if kind.name and not may_matter(kind, text):
                 continue
-            body = _load_json(_bounded(text), Any) if self.is_json else _load_mapping(text)
+            if hints is not None and is_event(kind) and _is_about_a_workload(text):
+                hints.append(b"-" + text[1:])
+                continue
+            body = _load_json(_bounded(text), Any) if self.is_json else _load_mapping(kind, text)
             match body:
                 case {"kind": str(name), "apiVersion": str(api_version)}:
                     yield ApiKind(name, api_version), body
@@ -85,20 +90,24 @@ def _item_kind(written: ApiKind, default: ApiKind) -> ApiKind:
 
 
 def _read_yaml(document: bytes, default: ApiKind) -> Manifest:
-    if items := _ITEMS.search(document):
-        after = _NEXT_KEY.search(document, items.end())
+    above = (b"\n" + document[:_LONGEST_FRAME]).find(_ITEMS)
+    if above >= 0:
+        start = above + len(b"items:\n")
+        # The search for the list's end starts at its last item, as it is slow.
+        last = document.rfind(b"\n- ", start, document.find(b"\nkind:", start) + 1 or None)
+        after = _NEXT_KEY.search(document, max(start, last))
         end = after.end() if after else len(document)
-        kind = _yaml_kind(document[: items.start()] + document[end:])
+        kind = _yaml_kind(document[:above] + document[end:])
         if not kind.name:
             raise DocumentError("a list of objects that is cut off")
         is_idle = kind.name != "List" and not may_matter(_item_kind(kind, default), document)
-        texts = () if is_idle else _yaml_items(document, items.end(), end)
+        texts = () if is_idle else _yaml_items(document, start, end)
         return Manifest(_item_kind(kind, default), True, texts, False)
     kind = _yaml_kind(document)
     if not kind.name.endswith("List"):
         return Manifest(_item_kind(kind, default), False, [document], False)
     # A list that is empty, or indented in another way than kubectl's.
-    listed = None if b"\nitems: []\n" in document else _load_mapping(document).get("items")
+    listed = None if b"\nitems: []\n" in document else _load_mapping(kind, document).get("items")
     try:
         encoded = list(map(msgspec.json.encode, listed if isinstance(listed, list) else ()))
     except (TypeError, OverflowError):
@@ -126,6 +135,11 @@ def _yaml_kind(text: bytes) -> ApiKind:
     return ApiKind(*values)
 
 
+def _is_about_a_workload(event: bytes) -> bool:
+    about = event.startswith(b"  ") and _ABOUT.search(event)
+    return bool(about and about[1].decode() in WORKLOADS)
+
+
 def _json_kind(text: bytes) -> ApiKind:
     with suppress(DocumentError):
         head = _load_json(text, _JsonKind)
@@ -133,8 +147,11 @@ def _json_kind(text: bytes) -> ApiKind:
     return NO_KIND
 
 
-def _load_mapping(text: bytes) -> dict[str, Any]:
-    match load_yaml(_BULK.sub(b"", _bounded(text))):
+def _load_mapping(kind: ApiKind, text: bytes) -> dict[str, Any]:
+    text = without_bulk(kind, _bounded(text))
+    with suppress(block_yaml.NotSimpleError):
+        return block_yaml.load_mapping(text)
+    match load_yaml(text):
         case [dict() as mapping]:
             return mapping
         case [] | [None]:

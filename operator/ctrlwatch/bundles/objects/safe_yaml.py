@@ -59,7 +59,7 @@ class _Builder:
         self._values += 1
         if kind is yaml.ScalarEvent:
             is_quoted = event.implicit[1]
-            value = event.value if is_quoted else _scalar(event.value, event.tag)
+            value = event.value if is_quoted else plain_scalar(event.value, event.tag)
         elif depth >= DEEPEST_NESTING:
             raise DocumentError(f"YAML nested more than {DEEPEST_NESTING} deep")
         elif event.tag not in _COLLECTION_TAGS:
@@ -105,7 +105,7 @@ class _Builder:
 
 
 @lru_cache(maxsize=1024)
-def _scalar(text: str, tag: str | None) -> Any:
+def plain_scalar(text: str, tag: str | None) -> Any:
     tag = tag or _RESOLVER.resolve(yaml.ScalarNode, text, (True, False))
     if tag == "tag:yaml.org,2002:str":
         return text

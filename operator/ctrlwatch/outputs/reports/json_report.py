@@ -71,6 +71,7 @@ def _document(report: Report, more_fields: Sequence[str] = ()) -> dict[str, obje
             "objects": stats.objects,
             "unusedFiles": stats.unused_files,
             "unused": [{"what": what, **asdict(each)} for what, each in stats.unused.items()],
+            "onlySearched": asdict(stats.only_searched),
             "metricsPages": stats.metrics_pages,
             "clusters": [
                 {"name": name, "asOf": format_time(end)} for name, end in stats.clusters.items()

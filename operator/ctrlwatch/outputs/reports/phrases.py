@@ -155,6 +155,11 @@ def what_was_read(stats: InputStats) -> str:
         if stats.sources
         else "Read no logs."
     ]
+    if searched := stats.only_searched.count:
+        sentences.append(
+            f"Only searched {counted(searched, 'log')} of servers and sidecars, such as etcd, for "
+            "crashes and known faults."
+        )
     if stats.formats:
         sentences.append(f"Formats: {', '.join(name for name, _ in stats.formats.most_common())}.")
     if stats.metrics_pages:

@@ -42,6 +42,8 @@ class InputStats:
     signals: int = 0
     formats: Counter[str] = field(default_factory=Counter)
     objects: Counter[str] = field(default_factory=Counter)
+    only_searched: Files = field(default_factory=Files)
+    """Servers' logs, which were only searched for crashes and for errors with a known cause."""
     metrics_pages: int = 0
     unused: dict[str, Files] = field(default_factory=dict)
     """Files that no check uses, such as the audit logs of a must-gather, by what they are."""
