@@ -44,7 +44,9 @@ _COLLECTORS_OWN = re.compile(
     r"\..*|(?:must-)?gather(?:-debug)?\.logs?|.*\.html|kind-version\.txt"
     r"|bundleGenerationError\.log|.*-logs-errors\.log|.*-errors\.json"
 )
-_NEVER_JUDGED = re.compile(r"/(?:secrets|kube-node-lease/.*leases)(?:/[^/]+)?\.[a-z]+$")
+_NEVER_JUDGED = re.compile(
+    r"/(?:secrets|kube-node-lease/.*leases|leases/kube-node-lease)(?:/[^/]+)?\.[a-z]+$"
+)
 _OF_HOSTS = re.compile(
     r"/(?:host[_-][^/]*|audit[^/]*|nodes|config/node|journald?|static-pods|network_logs)/"
 )

@@ -71,7 +71,7 @@ def sources(logs: list[SavedLog], inventory: Inventory) -> Callable[[ObjectRef, 
             if (name_stem(pod.name), pod.namespace) not in clients:
                 with suppress(AttributeError, LookupError, TypeError):  # a malformed pod
                     is_none = is_none or is_application(body)
-        return replace(found, is_controller=not is_none)
+        return replace(found, is_controller=not is_none or inventory.is_registered(pod))
 
     return source
 

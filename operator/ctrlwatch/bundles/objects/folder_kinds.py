@@ -9,6 +9,11 @@ _KINDS = (
     *(ApiKind(name, f"{kind.group}/{kind.version}".lstrip("/")) for name, kind in KINDS.items()),
     *(ApiKind(name, "v1") for name in ("Pod", "Event", "Namespace", "Service")),
     *(ApiKind(name, "v1") for name in ("PersistentVolume", "PersistentVolumeClaim")),
+    *(
+        ApiKind(name, "apps/v1")
+        for name in ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet")
+    ),
+    *(ApiKind(name, "batch/v1") for name in ("Job", "CronJob")),
     ApiKind("ClusterOperator", "config.openshift.io/v1"),
     ApiKind("MachineConfigPool", "machineconfiguration.openshift.io/v1"),
 )

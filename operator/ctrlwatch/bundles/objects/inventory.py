@@ -178,6 +178,9 @@ class Inventory:
     def pods(self) -> Iterator[ObjectRef]:
         return (ref for ref in self._stored if ref.kind == "Pod")
 
+    def is_registered(self, pod: ObjectRef) -> bool:
+        return pod in self._stored and self._stored[pod].registration is not None
+
     def pod(self, ref: ObjectRef) -> Body | None:
         return self._stored[ref].body() if ref in self._stored else None
 
