@@ -170,3 +170,8 @@ def test_damage_anywhere_gives_a_report_or_one_line(tmp_path_factory, way, data)
     path.write_bytes(content)
     result = saved.analyze(path)
     assert len(result.stderr.splitlines()) == (result.exit_code == 2)
+
+
+def test_a_member_with_an_endless_path_is_skipped(archive):
+    result = report(archive(tarred({"a.log": LOG, "logs/" * 100_000 + "b.log": LOG})))
+    assert skipped(result) == {"a path of over 1,024 characters": 1}

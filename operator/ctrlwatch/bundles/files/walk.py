@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 STANDARD_INPUT = "-"
 MOST_FILES = 500_000
+LONGEST_NAME = 1024
+"""Of a member of an archive. The rules for paths are slow on a much longer one."""
 DEEPEST_PACKING = 6
 """A .gz log in a .tar.gz in a .zip is four deep."""
 
@@ -194,7 +196,11 @@ class Walker:
             _check_count(self._files)
             if shared:
                 self._start_task(self.task + 1)
-            file = archive.inside(name, modified)
+            file = archive.inside(name[:LONGEST_NAME], modified)
+            if len(name) > LONGEST_NAME:
+                if self.is_mine():
+                    self._visitor.skip(file, f"a path of over {LONGEST_NAME:,} characters")
+                continue
             if not (self._visitor.wants(file) and self._must_read(file)):
                 continue
             if isinstance(content, str):
