@@ -19,6 +19,7 @@ _BAD_SUMMARIES = (("error", "occurred"), ("invalid", "spec"))
 _RESULTS = [(word,) for word in vocabulary.RESULTS]
 _FAILED = (("failed",), ("failing",))
 _KNOWN = {(word,) for word in (*_GOOD, "progressing")}
+_LEADING_FAULTS = vocabulary.FAULTS - {"unsupported"}
 _OPPOSITE = {"True": "False", "False": "True"}
 
 
@@ -69,7 +70,10 @@ def _health(
     if name == ("progressing",):
         return Health.FAILING if status == "False" and names_failure(reason) else None
     if name[-1] not in _GOOD:
-        is_fault = not vocabulary.FAULTS.isdisjoint((name[0], name[-1]))
+        # "InvalidSpec" is a fault, and "UnsupportedOptionsUpgradeable" is none.
+        is_fault = name[-1] in vocabulary.FAULTS or (
+            name[0] in _LEADING_FAULTS and name[-1][-4:] != "able"
+        )
         # Such as NoMatchingFolder, which is bad only if its reason says so.
         is_lack = name[0] in ("no", "missing") or name[-2:] == ("not", "found")
         is_bad = names_failure(reason) if is_lack else is_fault and names_failure(condition.type)

@@ -55,6 +55,7 @@ FAILING = [
 ]
 HEALTHY = [
     conditions(("Installed=True",)),
+    conditions(READY, ("UnsupportedGlazesUpgradeable=True", "NoUnsupportedGlazes")),
     conditions(READY, ("Degraded=False", "NoErrors"), ("Progressing=False",)),
     conditions(READY, ("Upgradeable=False", "Unsupported"), ("Active=False",)),
     conditions(READY, ("NoErrors=True", "AsExpected"), ("FailedOver=True",)),

@@ -142,6 +142,8 @@ class Statuses:
     def logged(self, ref: ObjectRef) -> LoggedFailure | None:
         """The last error that any log has about it."""
         found = self._logged.get(ref[1:])
+        if found and not found.kind and len(self._by_name.get(ref[1:], ())) > 1:
+            return None  # It may be about a namesake.
         return found if found and is_named_by(ref, ref._replace(kind=found.kind)) else None
 
     def deletion(self, key: ObjectRef) -> tuple[ApiKind, float] | None:

@@ -17,7 +17,7 @@ from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.model.status_signals import Health, ObjectStatus, Outcome, WarningEvent
 from ctrlwatch.model.write_signals import ApiKind
 from ctrlwatch.objects.health import UNKNOWN
-from ctrlwatch.objects.status_words import names_failure, tells_failure, tells_wait
+from ctrlwatch.objects.status_words import names_failure, tells_failure
 
 # Clocks differ, and a condition's time is cut to the second.
 _SAME_MOMENT = 5
@@ -216,8 +216,7 @@ def _is_a_failure(event: WarningEvent) -> bool:
 
 
 def _is_routine(text: str) -> bool:
-    is_wait = errors.is_a_wait(text) or tells_wait("", text) or "unready" in text
-    return is_wait or errors.is_conflict(text)
+    return errors.is_a_wait(text) or errors.is_conflict(text) or "unready" in text
 
 
 def is_same_error(one: str, other: str) -> bool:

@@ -234,7 +234,7 @@ def test_a_warning_on_an_object_that_says_it_is_ready_is_nothing():
 def test_warnings_that_differ_in_a_request_id_count_together():
     world = Pottery()
     for number in range(12):
-        world.warn("web", f"over the limit, request {number}", kind="Service", event=number)
+        world.warn("web", f"creating it: over the limit, {number}", kind="Service", event=number)
         world.wait(180)
     assert world.alerts() == [FAILING]
 
