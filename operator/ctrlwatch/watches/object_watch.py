@@ -48,8 +48,10 @@ class ObjectWatch(Watch):
 
     def forget(self) -> None:
         """Ends the findings about its objects. For a kind that is gone, or no longer allowed."""
-        for ref in {*self.deleting, *self.summarised}:
+        for ref in [*self.deleting]:
             self._report_gone(ref)
+        while self.summarised:  # These may still exist, which a deletion would deny.
+            self._link.feed(StatusGone(time.time(), self.kind, self.summarised.popitem()[0]))
 
     async def relist(self) -> None:
         """Reports each status, what is being deleted, and what has gone unseen."""
@@ -74,6 +76,7 @@ class ObjectWatch(Watch):
 
     async def _watch(self) -> None:
         if self.refused:
+            self.forget()  # The last failure may have come before the rules were read again.
             await asyncio.sleep(_PAUSE_AFTER_REFUSAL_SECONDS)
         async with self._link.opening:
             version = await self._link.api.current_version(self.resource)
@@ -108,11 +111,8 @@ class ObjectWatch(Watch):
         feed(ObjectChanged(now, self.kind, ref, change, metadata))
 
     def _report_gone(self, ref: ObjectRef) -> None:
-        if ref in self.deleting:
-            self._report(ref, "DELETED", {"metadata": {"uid": self.deleting[ref]}})
-        else:
-            del self.summarised[ref]
-            self._link.feed(StatusGone(time.time(), self.kind, ref))
+        uid = self.deleting.get(ref) or self.summarised.get(ref, "")
+        self._report(ref, "DELETED", {"metadata": {"uid": uid}})
 
     def _opened(self) -> None:
         if not self.is_open:

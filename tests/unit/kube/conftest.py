@@ -1,8 +1,12 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
-from tests.unit.kube.fake_api import FakeApi
+from ctrlwatch.kube.probe import ApiProbe
+from ctrlwatch.watches import coverage, inspections, object_watch, source
+from ctrlwatch.watches.watch import Link
+from tests.unit.kube.fake_api import FakeApi, now
 
 
 @pytest.fixture
@@ -25,3 +29,15 @@ async def spawn():
             task.result()
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
+
+
+@pytest.fixture
+def signals():
+    return []
+
+
+@pytest.fixture
+def link(api, signals, spawn, monkeypatch):
+    for module in (coverage, inspections, object_watch, source):
+        monkeypatch.setattr(module, "time", SimpleNamespace(time=now, monotonic=now))
+    return Link(api, ApiProbe(api, "ctrlwatch"), SimpleNamespace(create_task=spawn), signals.append)

@@ -1,41 +1,21 @@
 """The source of objects, its inspections and its clocks, on fake time."""
 
 import asyncio
-from types import SimpleNamespace
 
 import pytest
 
-from ctrlwatch.engine.engine import Engine
-from ctrlwatch.kube.port import ApiError
-from ctrlwatch.kube.probe import ApiProbe
 from ctrlwatch.kube.resources import PODS
-from ctrlwatch.model.finding import State
 from ctrlwatch.model.refs import ObjectRef
-from ctrlwatch.model.settings import Settings
 from ctrlwatch.model.write_signals import ObjectChanged, ObjectWritten
-from ctrlwatch.watches import coverage, inspections, object_watch, source
 from ctrlwatch.watches.clock import WatchClock
 from ctrlwatch.watches.inspections import VERSIONS_PER_SECOND, ObjectInspection
 from ctrlwatch.watches.kinds import Rules, ServedKind
 from ctrlwatch.watches.object_watch import ObjectWatch
-from ctrlwatch.watches.watch import Link
 from tests.harness.objects import rule
 from tests.unit.kube.fake_api import now
+from tests.unit.kube.fake_source import Cluster
 
 STUCK, BLIND = "DeletionStuck", "WatchBlind"
-EVERYTHING = Rules([rule("*", "*", "*")], incomplete=False)
-
-
-@pytest.fixture
-def signals():
-    return []
-
-
-@pytest.fixture
-def link(api, signals, spawn, monkeypatch):
-    for module in (coverage, inspections, object_watch, source):
-        monkeypatch.setattr(module, "time", SimpleNamespace(time=now, monotonic=now))
-    return Link(api, ApiProbe(api, "ctrlwatch"), SimpleNamespace(create_task=spawn), signals.append)
 
 
 def changes(signals):
@@ -102,67 +82,22 @@ async def test_a_fast_loop_is_sampled_and_never_paused_for_long(api, link, signa
     assert 1 <= len(signals) / (600 * VERSIONS_PER_SECOND) < 1.2
 
 
-class Cluster:
-    """A source and an engine, over one kind whose discovery and access a test can change."""
-
-    def __init__(self, link, monkeypatch):
-        self.kinds, self.rules = [ServedKind(PODS, namespaced=True)], EVERYTHING
-        self._link, self._tasks = link, []
-
-        async def served_kinds(_):
-            if self.kinds is None:
-                raise ApiError(503, "starting")
-            return list(self.kinds)
-
-        async def own_rules(*_):
-            return self.rules
-
-        monkeypatch.setattr(source, "served_kinds", served_kinds)
-        monkeypatch.setattr(source, "own_rules", own_rules)
-
-    def start(self, adopted=()):
-        for task in self._tasks:
-            task.cancel()
-        self.engine, spawn = Engine(Settings(), live=True), self._link.tasks.create_task
-        link = Link(self._link.api, self._link.probe, self._link.tasks, self.engine.feed)
-        objects = source.ObjectSource(link, ())
-        ticking = self._tick(coverage.Coverage(objects, self.engine))
-        for finding in adopted:
-            self.engine.adopt(finding, now())
-        self._tasks = [*map(spawn, (objects.keep_refreshing(), objects.keep_listing(), ticking))]
-
-    async def fire(self):
-        self.start()
-        assert await self.firing_after(10) == ({STUCK}, set())
-
-    async def firing_after(self, seconds):
-        """And what has resolved meanwhile."""
-        await asyncio.sleep(seconds)
-        return tuple(
-            {str(each.reason) for each in findings if each.state is state}
-            for findings, state in (
-                (self.engine.open_findings(), State.FIRING),
-                (self.engine.take_ended(), State.RESOLVED),
-            )
-        )
-
-    async def _tick(self, covered):
-        while True:
-            self.engine.tick(now(), covered.tick(now()))
-            await asyncio.sleep(2)
+async def fire(cluster):
+    cluster.start()
+    assert await cluster.firing_after(10) == ({STUCK}, set())
 
 
 @pytest.fixture
 def cluster(api, link, monkeypatch):
     hold(api, "held")
-    return Cluster(link, monkeypatch)
+    return Cluster(link, monkeypatch, PODS)
 
 
 @pytest.mark.looptime
 @pytest.mark.parametrize("status", [500, 403, 404])
 @pytest.mark.parametrize("event", ["nothing", "a new version", "a restart"])
 async def test_a_kind_that_cannot_be_read_is_blind_and_not_gone(api, cluster, event, status):
-    await cluster.fire()
+    await fire(cluster)
     api.faults["*"] = status
     if event == "a new version":
         cluster.kinds = [ServedKind(PODS._replace(version="v2"), namespaced=True)]
@@ -182,7 +117,7 @@ async def test_a_kind_that_cannot_be_read_is_blind_and_not_gone(api, cluster, ev
 async def test_a_kind_that_leaves_discovery_is_gone_only_if_its_list_says_so(
     api, cluster, status, outcome
 ):
-    await cluster.fire()
+    await fire(cluster)
     cluster.kinds, api.faults["*"] = [], status
     assert await cluster.firing_after(270) == outcome
 
@@ -190,14 +125,14 @@ async def test_a_kind_that_leaves_discovery_is_gone_only_if_its_list_says_so(
 @pytest.mark.looptime
 @pytest.mark.parametrize("incomplete", [False, True])
 async def test_withdrawn_access_ends_the_finding(api, cluster, incomplete):
-    await cluster.fire()
+    await fire(cluster)
     cluster.rules, api.faults["*"] = Rules([], incomplete), 403
     assert await cluster.firing_after(270) == (set(), {STUCK})
 
 
 @pytest.mark.looptime
 async def test_a_restart_that_cannot_discover_the_kinds_is_blind(cluster):
-    await cluster.fire()
+    await fire(cluster)
     cluster.kinds = None
     cluster.start(cluster.engine.open_findings())
     assert await cluster.firing_after(270) == ({STUCK, BLIND}, set())
@@ -205,7 +140,7 @@ async def test_a_restart_that_cannot_discover_the_kinds_is_blind(cluster):
 
 @pytest.mark.looptime
 async def test_a_slow_restart_does_not_end_the_blindness(api, cluster):
-    await cluster.fire()
+    await fire(cluster)
     api.faults["*"] = 500
     await cluster.firing_after(270)
     api.latency = 40
@@ -215,7 +150,7 @@ async def test_a_slow_restart_does_not_end_the_blindness(api, cluster):
 
 @pytest.mark.looptime
 async def test_a_failing_kind_with_no_finding_is_not_blind(api, cluster):
-    await cluster.fire()
+    await fire(cluster)
     api.storage.delete("held")
     await cluster.firing_after(10)
     api.faults["*"] = 500
