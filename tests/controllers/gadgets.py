@@ -10,9 +10,9 @@ WEBHOOK_SERVICE = "inspector"
 _WEBHOOKS = "ValidatingWebhookConfiguration"
 
 
-def gadget(name: str, namespace: str, fault: str = "") -> dict:
+def gadget(name: str, namespace: str, fault: str = "", **spec) -> dict:
     """Applying it again with no fault is the fix."""
-    spec = {"size": "large", "fault": fault}
+    spec = {"size": "large", "fault": fault} | spec
     return objects.manifest(f"{GROUP}/v1", "Gadget", name, namespace, spec=spec)
 
 

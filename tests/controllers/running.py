@@ -23,6 +23,12 @@ _KOPF_RULES = (
     objects.rule("apiextensions.k8s.io", "customresourcedefinitions", "list watch"),
     objects.rule("", "namespaces", "list watch"),
 )
+_ASSEMBLER_RULES = (
+    objects.rule(gadgets.GROUP, "gadgets", "get list watch"),
+    objects.rule(gadgets.GROUP, "gadgets/status", "patch"),
+    objects.rule("", "secrets", "get"),
+    objects.rule("events.k8s.io", "events", "create patch"),
+)
 
 
 class Controller:
@@ -41,8 +47,12 @@ class Controller:
         name: str = "gadget-operator",
         denied: Collection[str] = (),
         restart_after: float | None = 2,
+        elects: bool = True,
     ):
-        """`denied` is as in `deny`. With no `restart_after`, a process that exits stays down."""
+        """`denied` is as in `deny`. With no `restart_after`, a process that exits stays down.
+
+        Unless it `elects`, the Go controller has no Lease.
+        """
         self.name = name
         self.namespace = namespace
         self.flags = list(flags)
@@ -63,11 +73,14 @@ class Controller:
         container = {"name": "manager", "image": f"gadgets-{language}"}
         if self.metrics_port:
             serving = f"--metrics-bind-address={kubelet.pod_ip}:{self.metrics_port}"
-            container["args"] = [serving, "--leader-elect", f"--leader-election-id={name}"]
+            election = ["--leader-elect", f"--leader-election-id={name}"] if elects else []
+            container["args"] = [serving, *election]
             container["ports"] = [{"name": "metrics", "containerPort": self.metrics_port}]
             self._command += container["args"]
         if language == "python":
             cluster.grant(namespace, name, *_KOPF_RULES)
+        if "--assembler" in flags:
+            cluster.grant(namespace, name, *_ASSEMBLER_RULES)
         self.deny(*denied)
         self.pod = kubelet.run_pod(namespace, name, containers=[container], account=name)
 
@@ -91,6 +104,9 @@ class Controller:
         ]
         for body in objects.grant(self.name, self.namespace, self.name, rules, self.namespace):
             self._api.apply(body)
+
+    def signal(self, number: int) -> None:
+        self._child.send_signal(number)
 
     def log(self) -> str:
         """Of all runs so far, as `kubectl logs --timestamps` prints it."""

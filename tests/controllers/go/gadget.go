@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -15,12 +17,23 @@ type Gadget struct {
 		Size string `json:"size,omitempty"`
 		// Fault is a key of faults, or empty.
 		Fault string `json:"fault,omitempty"`
+
+		// Only the Assembler reads these.
+		SecretName string    `json:"secretName,omitempty"`
+		GadgetRef  Reference `json:"gadgetRef,omitzero"`
 	} `json:"spec"`
 
 	Status struct {
 		ObservedGeneration int64  `json:"observedGeneration,omitempty"`
 		LastSyncTime       string `json:"lastSyncTime,omitempty"`
+
+		Conditions []metav1.Condition `json:"conditions,omitempty"`
 	} `json:"status"`
+}
+
+type Reference struct {
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
 }
 
 type GadgetList struct {
@@ -33,6 +46,7 @@ type GadgetList struct {
 func (g *Gadget) DeepCopy() *Gadget {
 	out := *g
 	g.ObjectMeta.DeepCopyInto(&out.ObjectMeta)
+	out.Status.Conditions = slices.Clone(g.Status.Conditions)
 	return &out
 }
 

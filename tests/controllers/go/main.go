@@ -38,6 +38,7 @@ var (
 	maxBackoff     = flag.Duration("max-backoff", 1000*time.Second, "the longest wait before a retry")
 	processFault   = flag.String("fault", "", "start or report")
 	isRival        = flag.Bool("rival", false, "be the second writer of a fight")
+	isAssembler    = flag.Bool("assembler", false, "keep a Ready condition, in all namespaces")
 )
 
 func main() {
@@ -51,9 +52,12 @@ func main() {
 	mgr, err := newManager(config)
 	exitOn(err, "unable to start manager")
 
-	if *isRival {
+	switch {
+	case *isRival:
 		exitOn(addRival(mgr), "unable to create controller")
-	} else {
+	case *isAssembler:
+		exitOn(addAssembler(mgr), "unable to create controller")
+	default:
 		exitOn(addReconciler(mgr), "unable to create controller")
 	}
 	switch *processFault {
@@ -77,8 +81,12 @@ func newManager(config *rest.Config) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	watched := map[string]cache.Config{namespace: {}}
+	if *isAssembler {
+		watched = nil
+	}
 	return ctrl.NewManager(config, ctrl.Options{
-		Cache:   cache.Options{DefaultNamespaces: map[string]cache.Config{namespace: {}}},
+		Cache:   cache.Options{DefaultNamespaces: watched},
 		Metrics: metrics.Options{BindAddress: *metricsAddress},
 		WebhookServer: webhook.NewServer(
 			webhook.Options{Host: "127.0.0.1", CertDir: "/etc/gadgets/serving-certs"}),
@@ -96,13 +104,17 @@ func addReconciler(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](
-		5*time.Millisecond, *maxBackoff)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&Gadget{}).
 		Owns(&corev1.ConfigMap{}).
-		WithOptions(controller.Options{MaxConcurrentReconciles: *workers, RateLimiter: backoff}).
+		WithOptions(queueOptions()).
 		Complete(&Reconciler{Client: mgr.GetClient(), throttled: throttled})
+}
+
+func queueOptions() controller.Options {
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](
+		5*time.Millisecond, *maxBackoff)
+	return controller.Options{MaxConcurrentReconciles: *workers, RateLimiter: backoff}
 }
 
 // failToReport keeps logging an error that is about no object.
