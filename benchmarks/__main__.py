@@ -9,7 +9,7 @@ import click
 
 from benchmarks.figures import Figure, WrongAnswer
 from benchmarks.options import Options
-from benchmarks.rows import analyze, captures, fleet, follow, handover, must_gather
+from benchmarks.rows import analyze, captures, fleet, follow, handover, must_gather, statuses
 
 ROWS = {
     "hub": analyze.hub_log,
@@ -21,6 +21,8 @@ ROWS = {
     "follow": follow.one_fast_stream,
     "idle": fleet.idle,
     "fleet": fleet.under_load,
+    "statuses": statuses.few_failing,
+    "statuses-failing": statuses.many_failing,
     "handover": handover.handover,
 }
 _FILE = click.Path(exists=True, path_type=Path)

@@ -10,12 +10,11 @@ from functools import partial
 from benchmarks.figures import MB, Figure, expect
 from benchmarks.inputs import hub
 from benchmarks.inputs.controllers import PODS_EACH, Controllers
+from benchmarks.inputs.custom_resources import GROUPS, KINDS, install_kinds
 from benchmarks.inputs.fleet import Fleet
-from benchmarks.observers import EventArrivals, ServerLoad, dropped, lines_read, server_load
+from benchmarks.observers import EventArrivals, ServerLoad, Steady, dropped, lines_read, server_load
 from benchmarks.options import Options
 from benchmarks.usage import cpu_so_far, peak_bytes_so_far
-from tests.harness import objects
-from tests.harness.api import ApiError
 from tests.harness.control_plane import ControlPlane
 from tests.harness.kubelet import Kubelet
 from tests.harness.operators import Operator
@@ -23,14 +22,9 @@ from tests.harness.waiting import wait_for
 
 _NAMESPACE = "ctrlwatch"
 _SETTLING_SECONDS = 20
-_SCRAPE_EVERY = 30
-_CRDS = 200
 _HOT_OBJECTS = 20
 # More findings of one reason than 25 at once get no Event, by design.
 _CLUSTERS_CUT_OFF = 20
-# The operator reads one Lease 12 times a minute. Polling each of the 100 registrations or of the
-# 8,500 objects even once a minute would pass this.
-_MOST_READS_PER_MINUTE = 60
 
 Fault = Callable[[], tuple[str, str]]
 """Causes a finding. Returns its reason, and the name of the object that is owed the Event."""
@@ -40,18 +34,18 @@ def idle(options: Options) -> Iterator[Figure]:
     """the operator with 200 CRDs, 6 Nodes, 3 clusters and 3 quiet controllers"""
     with ControlPlane(options.folder) as cluster, Kubelet(cluster) as kubelet:
         cluster.install_crds()
-        groups = _install_more_crds(cluster)
+        install_kinds(cluster)
         fleet = Fleet(cluster, nodes=6, clusters=3)
         fleet.create()
         controllers = Controllers(cluster, kubelet, _NAMESPACE, 3)
-        values = {"rbac": {"extraGroups": groups}}
+        values = {"rbac": {"extraGroups": GROUPS}}
         operator = Operator(cluster, _NAMESPACE, values=values, discovery=True)
         with fleet.alive():
             before = _time_the_server_alone(cluster)
             alone = server_load(cluster)
             with operator:
                 _settle(operator, controllers)
-                steady = _Steady(cluster, operator)
+                steady = Steady(cluster, operator)
                 steady.run_until(options.seconds)
                 yield Figure("CPU", 100 * steady.cores(), "% core", most=2)
                 peak = peak_bytes_so_far(operator.process.pid)
@@ -60,26 +54,10 @@ def idle(options: Options) -> Iterator[Figure]:
                 yield Figure("API server: CPU without the operator", 100 * before, "% core")
                 expect("findings", operator.firing(), set())
                 expect(
-                    "every CRD watched", server_load(cluster).watches - alone.watches > _CRDS, True
+                    "every CRD watched",
+                    server_load(cluster).watches - alone.watches > len(KINDS),
+                    True,
                 )
-
-
-def _install_more_crds(cluster: ControlPlane) -> list[str]:
-    """Returns their groups. Each is listed once, as the garbage collector would have done."""
-    groups = [f"vendor-{number}.example.com" for number in range(_CRDS // 10)]
-    kinds = {f"Part{number}": groups[number % len(groups)] for number in range(_CRDS)}
-    for kind, group in kinds.items():
-        cluster.api.apply(objects.crd(group, kind))
-    for kind in kinds:
-        wait_for(partial(_is_listed, cluster, kind))
-    return groups
-
-
-def _is_listed(cluster: ControlPlane, kind: str) -> bool:
-    try:
-        return cluster.api.list(kind) == []
-    except ApiError:
-        return False
 
 
 def _time_the_server_alone(cluster: ControlPlane) -> float:
@@ -150,7 +128,7 @@ def _run_with_faults(
     ]
     arrivals = EventArrivals(cluster)
     writes_before, lines_before = Counter(fleet.writes), controllers.lines
-    steady = _Steady(cluster, operator)
+    steady = Steady(cluster, operator)
     caused = {}
     for number, fault in enumerate(faults, 1):
         now = time.monotonic()
@@ -204,38 +182,3 @@ def _check_counts(operator: Operator, controllers: Controllers, untuned: int) ->
         "ReconcileLoop": _HOT_OBJECTS,
     }
     expect("findings", firing, caused)
-
-
-class _Steady:
-    """Measures from its creation on, and scrapes the operator as Prometheus would."""
-
-    def __init__(self, cluster: ControlPlane, operator: Operator) -> None:
-        self._cluster, self._operator = cluster, operator
-        self._server = server_load(cluster)
-        self._cpu = cpu_so_far(operator.process.pid)
-        self._started = time.monotonic()
-        self._scrapes = 0
-
-    def run_until(self, seconds: float) -> None:
-        while (left := seconds - self.seconds()) > 0:
-            if self.seconds() >= self._scrapes * _SCRAPE_EVERY:
-                self._scrapes += 1
-                self._operator.probe("/metrics")
-            else:
-                time.sleep(min(left, 1))
-
-    def seconds(self) -> float:
-        return time.monotonic() - self._started
-
-    def cores(self) -> float:
-        return (cpu_so_far(self._operator.process.pid) - self._cpu) / self.seconds()
-
-    def server_figures(self, alone: ServerLoad) -> Iterator[Figure]:
-        """`alone` is from before the operator started."""
-        load, seconds = server_load(self._cluster), self.seconds()
-        rate = ServerLoad(*((b - a) / seconds for a, b in zip(self._server, load, strict=True)))
-        yield Figure("API reads", 60 * rate.reads, "/min", most=_MOST_READS_PER_MINUTE)
-        yield Figure("API server: all the operator's requests", 60 * rate.operator_requests, "/min")
-        yield Figure("API server: the operator's watches", load.watches - alone.watches)
-        yield Figure("API server: sent to all watches", rate.watch_bytes / 1000, "kB/s")
-        yield Figure("API server: CPU", 100 * rate.cpu, "% core")

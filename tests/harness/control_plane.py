@@ -101,19 +101,12 @@ class ControlPlane(Cluster):
         snapshot.rename(self.folder / "etcd")
         self.start()
 
-    def store(self, body: dict) -> None:
-        """Writes an object straight into etcd, so that it keeps its uid and its status."""
-        metadata = body["metadata"] | {"resourceVersion": ""}
-        group = body["apiVersion"].rpartition("/")[0]
-        plural = "minions" if body["kind"] == "Node" else f"{body['kind'].lower()}s"
-        key = "/".join(
-            filter(None, ("/registry", group, plural, metadata.get("namespace"), metadata["name"]))
-        )
-        entry = {"key": key, "value": json.dumps(body | {"metadata": metadata})}
+    def store(self, *bodies: dict) -> None:
+        """Writes up to 128 objects straight into etcd, so that they keep their uid and status."""
+        puts = {"success": [{"requestPut": _etcd_entry(body)} for body in bodies]}
         with requests.Session() as session:
             session.trust_env = False
-            encoded = {name: b64encode(text.encode()).decode() for name, text in entry.items()}
-            session.post(f"{self._etcd_url}/v3/kv/put", json=encoded, timeout=30).raise_for_status()
+            session.post(f"{self._etcd_url}/v3/kv/txn", json=puts, timeout=30).raise_for_status()
 
     def spawn(self, program: str, *flags: str) -> Process:
         """Starts a Kubernetes component that ends with the control plane."""
@@ -191,6 +184,18 @@ class ControlPlane(Cluster):
             f"--audit-log-path={self.folder / 'audit.log'}",
             *self._flags,
         ]
+
+
+def _etcd_entry(body: dict) -> dict:
+    metadata = body["metadata"] | {"resourceVersion": ""}
+    group = body["apiVersion"].rpartition("/")[0]
+    plural = "minions" if body["kind"] == "Node" else f"{body['kind'].lower()}s"
+    parts = ("/registry", group, plural, metadata.get("namespace"), metadata["name"])
+    entry = {
+        "key": "/".join(filter(None, parts)),
+        "value": json.dumps(body | {"metadata": metadata}),
+    }
+    return {name: b64encode(text.encode()).decode() for name, text in entry.items()}
 
 
 def _write(entry: dict) -> Write:
