@@ -6,7 +6,7 @@ Kinds and permissions are read again each minute, and at once when a CRD changes
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
@@ -21,6 +21,7 @@ from ctrlwatch.watches.object_watch import ObjectWatch, WarningWatch
 from ctrlwatch.watches.watch import Link
 
 MOST_WATCHES = 1000
+LISTS_AT_ONCE = 4
 _REFRESH_SECONDS = 60
 _SHORTEST_REFRESH_SECONDS = 2
 _LOOK_FOR_LISTS_SECONDS = 2
@@ -147,15 +148,13 @@ class ObjectSource:
                 on_refresh()
 
     async def keep_listing(self) -> NoReturn:
-        """Lists one kind at a time, once after each gap in its watch."""
+        """Lists a few kinds at a time, each once after a gap in its watch."""
         retry_at = 0.0
         while True:
-            retries = time.monotonic() >= retry_at
-            for watch in self.watches:
-                if watch.is_open and not watch.listed and (retries or not watch.list_error):
-                    await watch.relist()
-                    if not watch.listed:
-                        retry_at = time.monotonic() + _PAUSE_AFTER_FAILED_LIST_SECONDS
+            retries, watches = time.monotonic() >= retry_at, iter(self.watches)
+            lists = (_list_in_turn(watches, retries=retries) for _ in range(LISTS_AT_ONCE))
+            if not all(await asyncio.gather(*lists)):
+                retry_at = time.monotonic() + _PAUSE_AFTER_FAILED_LIST_SECONDS
             await asyncio.sleep(_LOOK_FOR_LISTS_SECONDS)
 
     async def _wait_for_refresh(self) -> None:
@@ -212,3 +211,13 @@ class ObjectSource:
         for watch in old.values():
             watch.close()
             watch.forget()
+
+
+async def _list_in_turn(watches: Iterator[ObjectWatch], *, retries: bool) -> bool:
+    """False if a list has failed."""
+    has_all = True
+    for watch in watches:
+        if watch.is_open and not watch.listed and (retries or not watch.list_error):
+            await watch.relist()
+            has_all &= watch.listed
+    return has_all

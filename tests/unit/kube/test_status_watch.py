@@ -9,6 +9,7 @@ from ctrlwatch.model.status_signals import ObjectStatus, StatusGone, WarningEven
 from ctrlwatch.model.write_signals import ObjectChanged
 from ctrlwatch.watches.kinds import WARNINGS, Rules, ServedKind
 from ctrlwatch.watches.object_watch import ObjectWatch, WarningWatch
+from ctrlwatch.watches.source import LISTS_AT_ONCE
 from tests.harness.objects import condition, timestamp
 from tests.unit.kube.fake_source import Cluster
 
@@ -159,6 +160,25 @@ async def test_a_failing_object_that_cannot_be_read_is_blind_until_it_has_gone(a
     api.storage.delete("anvil")
     api.faults.clear()
     assert await cluster.firing_after(60) == (set(), {NOT_READY, BLIND})
+
+
+async def test_kinds_are_listed_a_few_at_a_time_and_once(api, cluster, monkeypatch):
+    kinds = [GADGETS._replace(kind=f"Part{n}", plural=f"part{n}s") for n in range(10)]
+    cluster.kinds = [ServedKind(each, namespaced=True) for each in kinds]
+    under_way, at_once, objects = set(), [], api.objects
+
+    async def slow_objects(resource):
+        under_way.add(resource)
+        at_once.append(len(under_way))
+        await asyncio.sleep(5)
+        under_way.remove(resource)
+        async for body in objects(resource):
+            yield body
+
+    monkeypatch.setattr(api, "objects", slow_objects)
+    cluster.start()
+    await asyncio.sleep(30)
+    assert (len(at_once), max(at_once)) == (len(kinds), LISTS_AT_ONCE)
 
 
 @pytest.mark.parametrize("incomplete", [False, True])
