@@ -68,8 +68,10 @@ def sources(logs: list[SavedLog], inventory: Inventory) -> Callable[[ObjectRef, 
             found = Source(controller, f"{pod.name}/{container}", pod, container)
         else:
             found = log_source(body, controller_of(body), container)
-            if (name_stem(pod.name), pod.namespace) not in clients:
-                with suppress(AttributeError, LookupError, TypeError):  # a malformed pod
+            with suppress(AttributeError, LookupError, TypeError):  # a malformed pod
+                # A node's agent watches the API too.
+                owners = [each["kind"] for each in body["metadata"].get("ownerReferences") or ()]
+                if "DaemonSet" in owners or (name_stem(pod.name), pod.namespace) not in clients:
                     is_none = is_none or is_application(body)
         return replace(found, is_controller=not is_none or inventory.is_registered(pod))
 

@@ -87,20 +87,23 @@ class FailingKeys(Struct):
 
     def __call__(self, finding: Finding) -> Description:
         subjects = list({subject: None for subject, _ in self.keys.values() if subject.name})
-        names = [named(subject) for subject in subjects[:_LISTED]]
         reconcilers = sorted({key.reconciler for key in self.keys} - {""})
         reconcilers = [named(name) for name in reconcilers[:_LISTED]]
         unrecovered = dict.fromkeys(
             each.key for each in finding.runs if isinstance(each, FailingKey)
         )
         failing = [self.keys[key] for key in unrecovered if key.name and key in self.keys]
+        if failing and finding.is_open:
+            subjects = list(dict.fromkeys(subject for subject, _ in failing))
+        names = [named(subject) for subject in subjects[:_LISTED]]
         if subjects:
             what = f" {object_list(subjects)}"
         else:
             what = f" in {listing(reconcilers)}" if reconcilers else ""
         objects = tuple(grouped for _, grouped in failing[:_OBJECTS])
         example = next(iter(objects or subjects), None)
-        missing = self.latest and missing_referent(self.error, self.latest)
+        is_listed = self.latest and any(each[1:] == self.latest[1:] for each in subjects)
+        missing = missing_referent(self.error, self.latest) if self.latest and is_listed else None
         cause, remedy, commands = advice.advise(self.error, example, missing)
         denial = errors.denial(self.error)
         repeats = finding.count > len(self.keys) or (finding.run and finding.run.attempt > 1)
@@ -123,7 +126,7 @@ class FailingKeys(Struct):
             lists=(subjects, [missing]) if missing else (subjects,),
             members=[subject for subject, _ in failing] or subjects,
             objects=objects,
-            culprit=advice.culprit(self.error),
+            culprit=f"missing {named(missing.kind)}" if missing else advice.culprit(self.error),
             reconcilers=reconcilers,
             grants=(denial.grant,) if denial and denial.grant else (),
             managed_cluster=denial.managed_cluster if denial else "",

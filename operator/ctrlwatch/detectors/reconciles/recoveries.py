@@ -14,6 +14,9 @@ from ctrlwatch.model.names import stem
 from ctrlwatch.model.refs import Controller, ObjectRef
 
 _EVERY_SECONDS = 3
+# A condition's time is cut to the second, and a reconcile under way may fail after a deletion.
+# In the operator, a failure that goes on after all opens its finding again.
+_SAME_MOMENT = 3
 
 
 class Recoveries:
@@ -76,7 +79,9 @@ class Recoveries:
             for kind, time in states
         ]
         latest = max(filter(None, times), default=None)
-        if latest is None or failed is None or None in times or latest <= failed:
+        if latest is None or failed is None or None in times:
+            return None
+        if latest + _SAME_MOMENT * self._live <= failed:
             return None
         return latest if now - latest >= SETTLED_AFTER or not self._live else None
 

@@ -13,6 +13,8 @@ from ctrlwatch.model.refs import Controller, ObjectRef
 from ctrlwatch.model.write_signals import ApiKind
 
 _ASK_AGAIN_AFTER = 10 * MINUTE
+_SELDOM = 120 * MINUTE
+"""For what every controller is asked."""
 _MOST_ANSWERS = 1000
 _MOST_QUESTIONS = 5
 """Both are for one controller."""
@@ -37,17 +39,21 @@ class WriteAccess:
     def made_for(self, kind: ApiKind, namespace: str, now: float) -> list[Controller]:
         """The controllers that may write that kind in particular. None until all have answered."""
         answers = [
-            self._answer(Reach(each, kind, namespace if each.namespace == namespace else ""), now)
+            self._answer(
+                Reach(each, kind, namespace if each.namespace == namespace else ""), now, _SELDOM
+            )
             for each, state in self._cluster.registered()
             if state.current_pods()
         ]
         able = [each for each in answers if each and each.allowed and not each.to_anything]
         return [each.reach.controller for each in able] if all(answers) else []
 
-    def _answer(self, reach: Reach, now: float) -> WriteAccessReviewed | None:
+    def _answer(
+        self, reach: Reach, now: float, lasts: float = _ASK_AGAIN_AFTER
+    ) -> WriteAccessReviewed | None:
         answers = self._answers.get(reach.controller)
         answer = answers.get(reach) if answers else None
-        if answer is None or now - answer.time > _ASK_AGAIN_AFTER:
+        if answer is None or now - answer.time > lasts:
             wanted = self._wanted.setdefault(reach.controller, set())
             if len(wanted) < _MOST_QUESTIONS:
                 wanted.add(reach)

@@ -126,7 +126,7 @@ def describe(group: Group, keeper: Keeper, finding: Finding) -> Description:
         affected=(*refs[:_FIRST_TARGETS], *near[:_FIRST_TARGETS], *refs[_FIRST_TARGETS:])[
             :NAMED_OBJECTS
         ],
-        lists=(refs, blocked, [lacking] if lacking else []),
+        lists=(refs, blocked, [lacking] if lacking else [], keeper.pods),
         members=refs,
         # No watch has the uid of an object that only Events tell of.
         objects=() if example.status else tuple(_with_group(r.trouble) for r in group.roots[:5]),

@@ -20,9 +20,11 @@ from ctrlwatch.objects.status_words import tells_wait
 
 MOST_FINDINGS = 200
 """Of each reason."""
+_REASONS = (OBJECT_NOT_READY, OBJECT_IGNORED, RECONCILE_FAILING)
 # Most failures are over by then, and are not worth a pending finding.
 _PENDING_AFTER = MINUTE
-_OBJECTS_A_SECOND, _LONGEST_PAUSE = 200, 10
+_OBJECTS_A_SECOND, _LONGEST_PAUSE = 40, 10
+_LONGEST_REVIEW = 20
 # An answer this soon after an object's change may have been under way before.
 _ANSWER_UNDER_WAY = 30
 
@@ -30,7 +32,8 @@ _ANSWER_UNDER_WAY = 30
 class ObjectStatuses(Detector):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._statuses = context.statuses
+        self._statuses, self._access = context.statuses, context.writers.access
+        self._opened: dict[Identity, float] = {}
         self._troubles, self._keepers = Troubles(context), Keepers(context)
         self._judged, self._pause = -inf, 0.0
 
@@ -43,9 +46,11 @@ class ObjectStatuses(Detector):
         )
         self._judged, self._pause = now, min(len(troubles) // _OBJECTS_A_SECOND, _LONGEST_PAUSE)
         roots = [Root.of(*each, waits) for each in blocked_by_root(troubles).items()]
-        for reason in (OBJECT_NOT_READY, OBJECT_IGNORED, RECONCILE_FAILING):
+        for reason in _REASONS:
             own = [root for root in roots if root.trouble.reason is reason]
             self._report(reason, own, waits, now)
+        known = {each.identity for one in _REASONS for each in self.findings.open(one, None)}
+        self._opened = {one: time for one, time in self._opened.items() if one in known}
 
     def finish(self, clock: Clock) -> None:
         paused = (each.status for each in self._statuses.paused)
@@ -100,11 +105,17 @@ class ObjectStatuses(Detector):
             group.roots = [root for root in group.roots if root.is_due]
         status = first.trouble.status
         may_fire = first.is_due and not (status and self._statuses.may_be_stale(status))
+        keeper, opened = (
+            self._keeper(group, finding, now),
+            self._opened.setdefault(group.identity, now),
+        )
+        # An alert that got its controller's name later would page twice.
+        is_in_review = self.live and not keeper.controller and self._access.questions()
         return Held(
             group.identity,
-            partial(describe, group, self._keeper(group, finding, now)),
+            partial(describe, group, keeper),
             first.since,
-            not_before=0 if may_fire else inf,
+            not_before=(opened + _LONGEST_REVIEW if is_in_review else 0) if may_fire else inf,
             evidence=_evidence(first.trouble),
             is_final=first.trouble.is_final,
         )

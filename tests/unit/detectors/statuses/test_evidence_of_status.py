@@ -80,6 +80,7 @@ def test_one_ready_object_does_not_end_the_failure_of_another():
     world.wait(1)
     world.put("big", ready())
     world.wait(15)
+    assert "shop/big" not in world.one(FAILING).message
     assert world.one(FAILING).description.members == [ObjectRef("Kiln", "shop", "small")]
     assert world.alerts() == [FAILING]
 

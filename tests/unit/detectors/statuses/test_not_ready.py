@@ -312,6 +312,16 @@ class TestItsController:
         south = self.tenant(world, "south")
         assert self.named(world, manager="manager") == south
 
+    def test_is_awaited_for_a_moment_before_the_alert(self):
+        world = Pottery("ObjectNotReady.for=0", register=False)
+        self.tenant(world, "south")
+        world.answers = False
+        world.put("big", failed(), manager="manager")
+        world.wait(19)
+        assert world.states(NOT_READY) == ["pending"]
+        world.wait(1)
+        assert world.states(NOT_READY) == ["firing"]
+
     def test_is_said_to_be_unknown(self):
         world = Pottery(register=False)
         assert self.named(world, manager="manager") is None
