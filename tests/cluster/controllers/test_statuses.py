@@ -95,11 +95,12 @@ def by_objects(findings):
 
 
 def work_as_usual(scene):
-    scene.apply("usual-early", secretName="soon")
+    """The size is in the error, which keeps these failures out of the lasting one's finding."""
+    scene.apply("usual-early", secretName="soon", size="small")
     scene.await_ready("usual-early", holds=False)
     scene.add_secret("soon")
     scene.apply("usual-arm", gadgetRef={"name": "usual-early"})
-    scene.apply("usual-brief", secretName="never")
+    scene.apply("usual-brief", secretName="never", size="small")
     scene.await_ready("usual-brief", holds=False)
     scene.api.delete("Gadget", "usual-brief", scene.shop)
     scene.apply("frame")
