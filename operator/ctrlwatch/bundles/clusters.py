@@ -13,6 +13,7 @@ from msgspec import structs
 from ctrlwatch.bundles.contents import FileContents
 from ctrlwatch.bundles.errors import InputError
 from ctrlwatch.bundles.files.layout import root_above
+from ctrlwatch.model.finding import State
 from ctrlwatch.model.refs import ObjectRef
 from ctrlwatch.model.text import printable
 from ctrlwatch.outputs.reports.record import FindingRecord
@@ -20,6 +21,8 @@ from ctrlwatch.outputs.reports.report import Report
 
 MOST_CAPTURES = 1000
 _LONGEST_COLLECTION = 6 * 3600
+_LONGEST_PAUSE = 30 * 60
+"""Between the parts of one collection."""
 _OUTSIDE = ""
 """The name of the files that are in no cluster's folder."""
 
@@ -50,8 +53,10 @@ class Cluster:
         nodes, others = ({ref for ref in each.uids if ref.kind == "Node"} for each in (self, other))
         if nodes and others and nodes.isdisjoint(others):
             return False
-        if self.span and other.span and abs(self.span[1] - other.span[1]) > _LONGEST_COLLECTION:
-            return False
+        if self.span and other.span:
+            pause = max(self.span[0], other.span[0]) - min(self.span[1], other.span[1])
+            if pause > _LONGEST_PAUSE:
+                return False
         if known := [mine == theirs for mine, theirs in pairs if mine and theirs]:
             return any(known)
         # A must-gather has a folder for each image, and `oc adm inspect` is run for each namespace.
@@ -81,6 +86,10 @@ def by_cluster(files: list[FileContents], roots: Set[str]) -> list[Cluster]:
     above = zip(*(each.root.split("/")[:-1] for each in clusters), strict=False)
     shared = len(list(takewhile(lambda names: len(set(names)) == 1, above)))
     for cluster in clusters:
+        # Of two copies of an object, the later counts.
+        cluster.files.sort(
+            key=lambda file: max(stamps.get(root_above(file.path, roots) or "", [0]))
+        )
         cluster.name = "/".join(cluster.root.split("/")[shared:])
         # must-gather also stamps its outer folder, but only after the download.
         outer = root_above(cluster.root, stamps.keys())
@@ -104,12 +113,17 @@ def joined(reports: Mapping[str, Report]) -> Report:
     errors = [error for part in parts for error in part.unclaimed_errors]
     return replace(
         first,
-        findings=[finding for part in parts for finding in part.findings],
+        findings=sorted((each for part in parts for each in part.findings), key=_gravest_first),
         episodes=sorted(episodes, key=lambda each: each.first_seen or inf),
         now=max(filter(None, (part.now for part in parts)), default=None),
         updates=[update for part in parts for update in part.updates],
         unclaimed_errors=sorted(errors, key=lambda error: -error.times),
     )
+
+
+def _gravest_first(record: FindingRecord) -> tuple[bool, bool, bool, int]:
+    is_firing = record.state is State.FIRING
+    return not is_firing, not record.is_open, bool(record.caused_by), -record.severity.rank
 
 
 def _shown(name: str) -> str:

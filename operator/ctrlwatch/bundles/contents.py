@@ -32,7 +32,7 @@ class FileContents:
     unused: Unused | None = None
     stamps: list[float] = field(default_factory=list)
     dump: str | None = None
-    """The folder of the cluster-info dump that it is part of."""
+    """The folder of the dump that it is part of, by `cluster-info dump` or a list of Nodes."""
     unparsed_pod: Block | None = None
     """A pod is collected twice. The copy beside its logs is parsed only if no list has it."""
     unparsed_hints: Block | None = None
@@ -91,7 +91,8 @@ class FileContents:
             self.objects().listed_kinds.add(by_path.name)
         if manifest.is_list and kinds:
             self.objects().listed_kinds |= kinds
-            self.dump = dirname(self.path) if layout.dates_logs(self.path) else None
+            is_a_dump = "Node" in kinds and layout.locate(self.path).root is None
+            self.dump = dirname(self.path) if is_a_dump else self.dump
         return bool(kinds) or is_of_use
 
     def read_late(self, document: bytes) -> None:

@@ -35,7 +35,8 @@ class LastWord:
         """When the cluster, or the operator by its own account, became ready, or it restarted."""
         name = controller.name.removesuffix("-operator")
         names = (name, name.removeprefix("cluster-"), controller.name) * (name != controller.name)
-        for ref in (_CLUSTER, *(ObjectRef("ClusterOperator", "", each) for each in names)):
+        of_the_platform = [_CLUSTER] * controller.namespace.startswith(("openshift-", "kube-"))
+        for ref in (*of_the_platform, *(ObjectRef("ClusterOperator", "", each) for each in names)):
             yield from (one.since or 0 for one in self._statuses.named(ref) if one.is_ready)
         state = self._cluster.controllers.get(controller)
         pods = state.current_pods() if state else []

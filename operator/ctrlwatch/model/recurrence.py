@@ -80,8 +80,10 @@ class Run(Struct, eq=False, gc=False):
     """It went on while ctrlwatch was not looking, so its length and pace are not known."""
 
     def is_overdue(self, now: float) -> bool:
-        """By its latest gap alone. A queue's delay may be longer, if events brought retries."""
-        return self.last is not None and now - self.last > max(_SLOWEST_CALL, 2.5 * self.last_gap)
+        """By its gaps alone. A queue's delay may be longer, if events brought retries."""
+        return self.last is not None and now - self.last > max(
+            _SLOWEST_CALL, 2.5 * self.longest_gap
+        )
 
     @property
     def lasted(self) -> float:

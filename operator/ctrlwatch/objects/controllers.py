@@ -33,11 +33,12 @@ _METRICS_FLAG = re.compile(
 _SECURE_METRICS_PORT = 8443
 # "POD/CONTAINER" of well-known servers and sidecars.
 _SERVER = re.compile(
+    r"(?![^/]*(?:operator|controller))"
     r".*/(?:etcd(?:ctl|-metrics|-health-monitor|-readyz)?|(?:kube|openshift|oauth)-apiserver"
     r"|packageserver|oauth-openshift|prometheus|alertmanager|grafana|thanos-(?:query|sidecar)"
-    r"|coredns|haproxy|keepalived|node-exporter|config-reloader|download-server"
-    r"|.*(?:rbac-proxy.*|oauth-proxy|istio-proxy|linkerd-proxy|-cert-syncer|check-endpoints"
-    r"|liveness-probe))"
+    r"|coredns|haproxy|keepalived|node-exporter|config-reloader|download-server)"
+    r"|.*/.*(?:rbac-proxy.*|oauth-proxy|istio-proxy|linkerd-proxy|-cert-syncer|check-endpoints"
+    r"|liveness-probe)"
     r"|(?:installer|revision-pruner)-\d.*|image-registry-.*/registry|dns-default-.*/dns"
 )
 _LIKE_A_CONTROLLER = re.compile(

@@ -24,8 +24,8 @@ def kiln(name, namespace):
 
 @pytest.fixture
 def state(tmp_path):
-    def judge(*objects, message=KEYLESS, times=QUICKLY, started=0):
-        pod = saved.pod("doors", "door-operator")
+    def judge(*objects, message=KEYLESS, times=QUICKLY, started=0, home="openshift-doors"):
+        pod = saved.pod(home, "door-operator")
         pod["status"]["containerStatuses"][0]["state"]["running"]["startedAt"] = saved.stamp(
             started
         )
@@ -53,9 +53,13 @@ def test_failures_are_over_once_the_cluster_or_their_operator_has_become_ready(
     assert state(body) == expected
 
 
-def test_one_whose_retry_is_not_yet_due_goes_on(state):
+@pytest.mark.parametrize(
+    "options",
+    [{"times": BACKING_OFF}, {"times": [*BACKING_OFF, LAST_FAILURE + 5]}, {"home": "doors"}],
+)
+def test_one_goes_on_if_its_retry_is_not_yet_due_or_it_is_not_the_platforms(state, options):
     installed = platform("ClusterVersion", "version", LAST_FAILURE + 100)
-    assert state(installed, times=BACKING_OFF) == "firing"
+    assert state(installed, **options) == "firing"
 
 
 @pytest.mark.parametrize(("started", "expected"), [(END - 700, "resolved"), (END - 100, "firing")])

@@ -64,3 +64,45 @@ def test_an_error_about_an_object_that_has_since_become_ready_is_history(
     gather = MustGather().add(manifest(API, "Kiln", "big", "shop", status=fine))
     result = report(gather.add_pod(saved.pod("shop", "kiln-operator"), log))
     assert states(result) == [("ReconcileFailing", state)]
+
+
+BROKEN = [condition("Ready", False, 0, reason="FiringFailed")]
+
+
+@pytest.mark.parametrize(
+    "status",
+    [
+        {"error": {"message": "no shelf"}, "notes": ["padding"] * 300},
+        {"resources": [{"conditions": BROKEN}]},
+        {"conditions": BROKEN},
+    ],
+)
+def test_yaml_and_json_read_alike(tmp_path, status):
+    body = manifest(API, "Kiln", "big", "shop", status=status)
+    body["metadata"]["managedFields"] = [
+        {"manager": "potter", "time": saved.stamp(1), "fieldsV1": {"f:status": {"f:a": {}}}}
+    ]
+    said = [
+        only(saved.report("-", stdin=dump(body)), "ObjectNotReady")["message"]
+        for dump in (yaml.safe_dump, json.dumps)
+    ]
+    assert said[0] == said[1] and "the controller is potter" in said[0]
+
+
+@pytest.mark.parametrize("pause", [600, 7200])
+def test_of_two_captures_of_one_cluster_the_later_is_not_hidden(report, pause):
+    fine = manifest(API, "Kiln", "big", "shop", status={"phase": "Ready"})
+    before, after = (
+        MustGather(END - pause - 60, END - pause).add(fine),
+        MustGather().add(kiln("big")),
+    )
+    parts = {"before": before, "after": after}
+    files = {f"{name}/{path}": text for name in parts for path, text in parts[name].items()}
+    assert states(report(files)) == [("ObjectNotReady", "firing")]
+
+
+def test_dumps_of_two_clusters_stay_apart(report):
+    fine = manifest(API, "Kiln", "big", "shop", status={"phase": "Ready"})
+    dumps = {"prod": (saved.node("oak", END), kiln("big")), "stage": (saved.node("elm"), fine)}
+    result = report({f"{name}/all.yaml": yaml.safe_dump(listed(*dumps[name])) for name in dumps})
+    assert only(result, "ObjectNotReady")["details"]["inCluster"] == "prod"

@@ -52,6 +52,7 @@ _OF_HOSTS = re.compile(
 )
 _WORTH_A_LOOK = re.compile(
     r"logs?\b|(?:[/.-]metrics(?:\.txt)?|\.(?:prom|zip|t?gz|tar|xz|zst|bz2))$"
+    rf"|(?:-{GENERATED}{{5}}\b|operator|controller)[^/]*\.(?:txt|out)$"
 )
 _DUMPED_NODES = ("/nodes.json", "/nodes.yaml")
 

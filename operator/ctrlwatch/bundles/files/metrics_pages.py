@@ -9,9 +9,9 @@ from ctrlwatch.bundles.files.walk import InputFile
 from ctrlwatch.model.activity_signals import MetricsScraped
 from ctrlwatch.model.refs import Channel, Source
 
-# A prompt may come first, and grep may have dropped the comments.
+# A prompt or the headers may come first, and grep may have dropped the comments.
 _START = re.compile(
-    rb"(?:.*\n){0,3}?(?:# (?:HELP|TYPE) \w+ |(?:workqueue|controller_runtime)_\w+\{.*\} \d)"
+    rb"(?:.*\n){0,20}?(?:# (?:HELP|TYPE) \w+ |(?:workqueue|controller_runtime)_\w+\{.*\} \d)"
 )
 
 

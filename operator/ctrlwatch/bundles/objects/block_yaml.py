@@ -15,7 +15,8 @@ from ctrlwatch.bundles.objects.safe_yaml import (
 
 # A value takes with it the lines that are empty or indented further.
 _ENTRY = re.compile(
-    r"\n( *+)(?:(- )?([A-Za-z][\w./-]{0,400}+):(?: (.++(?:\n(?:\1(?(2)  ) .*+|(?=\n)))*+))?(?=\n)"
+    r"\n( *+)(?:(- )?((?:f:)?[A-Za-z][\w./-]{0,400}+):"
+    r"(?: (.++(?:\n(?:\1(?(2)  ) .*+|(?=\n)))*+))?(?=\n)"
     r"|- (.++(?:\n(?:\1 .*+|(?=\n)))*+)|(.*+))"
 )
 _PLAIN = re.compile(r"-?-?[\w/](?:[^\n:#]|:(?=\S))*+(?<! )")

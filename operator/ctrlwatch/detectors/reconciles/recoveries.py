@@ -46,9 +46,10 @@ class Recoveries:
             subject = known.keys.get(key.key)
             ref = subject and self._with_kind(subject[1], key.key.reconciler)
             at = ref and self._recovered_at(controller, ref, run.last, now)
-            # A snapshot does not tell when an object went, and may have only some of a kind.
-            if ref and not (at or self._live) and run.is_overdue(clock(key.source)):
-                at = run.last if self._statuses.is_missing(_without_group(ref)) else None
+            # A capture does not tell when an object went. Beside a loose log, it may be left out.
+            if ref and key.source.pod and not (at or self._live):
+                is_gone = self._statuses.is_missing(_without_group(ref), ref.kind.partition(".")[2])
+                at = run.last if is_gone and run.is_overdue(clock(key.source)) else None
             if at:
                 self._findings.end(finding.identity, max(at, finding.last_seen or at), of=key)
 

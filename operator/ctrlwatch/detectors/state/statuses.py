@@ -122,9 +122,13 @@ class Statuses:
     def answers(self, kind: ApiKind) -> Answers:
         return self.kinds[kind.name, kind.group]
 
-    def is_missing(self, key: ObjectRef) -> bool:
-        """Others of its kind are there in its namespace, and it is not."""
-        alike = (one for (kind, _), one in self.kinds.items() if kind.lower() == key.kind.lower())
+    def is_missing(self, key: ObjectRef, group: str) -> bool:
+        """Others of its kind are there in its namespace, and it is not. `group` may be empty."""
+        alike = (
+            answers
+            for (kind, its_group), answers in self.kinds.items()
+            if kind.lower() == key.kind.lower() and group in ("", its_group)
+        )
         return not self.named(key) and any(key.namespace in one.namespaces for one in alike)
 
     def owners(self, tracked: Tracked) -> Iterator[Tracked]:

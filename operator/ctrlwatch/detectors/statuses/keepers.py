@@ -61,7 +61,12 @@ class Keepers:
         if self._live:
             yield self._access.made_for(trouble.kind, trouble.ref.namespace, now)
         if not self.manager(trouble):
-            names = [*trouble.status.finalizers, str(trouble.kind), trouble.kind.group]
+            kind = stem(trouble.kind.name)
+            stems = (stem(own) for _, own, needed in self._names if needed - _VAGUE)
+            after_the_kind = sorted({each for each in stems if kind.startswith(each)}, key=len)[
+                ::-1
+            ]
+            names = [*trouble.status.finalizers, *after_the_kind, trouble.kind.group]
             for name in names + [trouble.ref.name] * (not trouble.ref.namespace):
                 yield from self._matching(name, is_a_guess=True)
 
