@@ -118,6 +118,7 @@ def joined(reports: Mapping[str, Report]) -> Report:
         now=max(filter(None, (part.now for part in parts)), default=None),
         updates=[update for part in parts for update in part.updates],
         unclaimed_errors=sorted(errors, key=lambda error: -error.times),
+        paused=[each for part in parts for each in part.paused],
     )
 
 

@@ -106,3 +106,12 @@ def test_dumps_of_two_clusters_stay_apart(report):
     dumps = {"prod": (saved.node("oak", END), kiln("big")), "stage": (saved.node("elm"), fine)}
     result = report({f"{name}/all.yaml": yaml.safe_dump(listed(*dumps[name])) for name in dumps})
     assert only(result, "ObjectNotReady")["details"]["inCluster"] == "prod"
+
+
+def test_the_paused_objects_of_every_cluster_are_listed(report):
+    def dump(name):
+        paused = manifest(API, "Kiln", name, "shop", spec={"paused": True})
+        return yaml.safe_dump(listed(saved.node(name, END), paused))
+
+    result = report({"prod/all.yaml": dump("oak"), "stage/all.yaml": dump("elm")})
+    assert [each["name"] for each in result["stats"]["paused"]] == ["oak", "elm"]
