@@ -50,7 +50,7 @@ class Cluster:
 
     def namespace(self, name: str = "") -> str:
         """Creates a namespace: that one, or one with a name not used before."""
-        name = name or f"test-{next(self._serial)}"
+        name = name or f"test-{next(self._serial):04}"  # These sort in the order made.
         self.api.apply(objects.manifest("v1", "Namespace", name))
         return name
 
