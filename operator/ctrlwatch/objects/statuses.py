@@ -42,13 +42,10 @@ _FIRST_START = 3600
 _COMBINED = "(combined from similar events): "
 
 
-def is_custom_group(group: str) -> bool:
-    """Gateway API and other groups under k8s.io come as CRDs too."""
-    return "." in group and group not in _BUILT_IN and group != GROUP
-
-
 def has_status_to_read(kind: ApiKind) -> bool:
-    return is_custom_group(kind.group) and (kind.name, kind.group) not in _JUDGED_APART
+    """Gateway API and other groups under k8s.io come as CRDs too."""
+    is_custom = "." in kind.group and kind.group not in _BUILT_IN and kind.group != GROUP
+    return is_custom and (kind.name, kind.group) not in _JUDGED_APART
 
 
 def is_event(kind: ApiKind) -> bool:
@@ -136,6 +133,8 @@ def warning_event(body: Body, now: float) -> WarningEvent | None:
     source = mapping_at(body, "source") or mapping_at(body, "deprecatedSource")
     reporter = text_at(body, "reportingComponent") or text_at(body, "reportingController")
     reporter = reporter or text_at(source, "component")
+    if body.get("type") != "Warning" or reporter == COMPONENT:
+        return None
     ref = ObjectRef(*(text_at(about, key)[:_LONGEST_NAME] for key in ObjectRef._fields))
     # The API server lets an Event in any namespace be about an object in any other.
     is_at_home = metadata.get("namespace") in (
@@ -145,8 +144,6 @@ def warning_event(body: Body, now: float) -> WarningEvent | None:
     known = list(filter(None, times)) or list(
         filter(None, [time_at(metadata, "creationTimestamp")])
     )
-    if body.get("type") != "Warning" or reporter == COMPONENT:
-        return None
     if not (is_at_home and known and ref.kind and ref.name):
         return None
     counts = (series.get("count"), body.get("count"), body.get("deprecatedCount"))

@@ -2,8 +2,10 @@
 
 import re
 from collections import defaultdict
+from functools import partial
 
 from ctrlwatch.detectors.state.cluster import ClusterState
+from ctrlwatch.detectors.state.likeliest import likeliest
 from ctrlwatch.detectors.state.write_access import WriteAccess
 from ctrlwatch.model.deletion_signals import Deletion
 from ctrlwatch.model.names import is_generic, stem
@@ -46,14 +48,11 @@ class FinalizerOwners:
             [one for one in self._by_stem.get(each, ()) if self._may_write(one, objects, now)]
             for each in stems
         )
-        candidates = next(filter(None, able), [])
-        ranks = defaultdict(list)
-        for controller in candidates:
-            pods = self._cluster.controllers[controller].pods
-            homes = {controller.namespace, *(pod.namespace for pod in pods)}
-            ranks[controller.trusted, held.ref.namespace in homes].append(controller)
-        best = ranks[max(ranks)] if ranks else []
-        return best[0] if len(best) == 1 else None
+        return likeliest(next(filter(None, able), []), partial(self._is_in, held.ref.namespace))
+
+    def _is_in(self, namespace: str, controller: Controller) -> bool:
+        pods = self._cluster.controllers[controller].pods
+        return namespace in (controller.namespace, *(pod.namespace for pod in pods))
 
     def _may_write(self, controller: Controller, objects: list[Deletion], now: float) -> bool:
         return all(self._access.may_write(controller, each.kind, each.ref, now) for each in objects)

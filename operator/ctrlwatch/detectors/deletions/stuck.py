@@ -17,7 +17,7 @@ from ctrlwatch.model.finding import Identity, State
 from ctrlwatch.model.interleaving import interleaved
 from ctrlwatch.model.reasons import MINUTE, Cause, Reason, Scope, Severity, Symptom, Via
 from ctrlwatch.model.refs import ObjectRef
-from ctrlwatch.model.write_signals import ApiKind, ObjectChanged, WritesVisible
+from ctrlwatch.model.write_signals import ObjectChanged
 from ctrlwatch.objects.deletions import NAMESPACE, deletion
 
 DELETION_STUCK = Reason(
@@ -53,15 +53,12 @@ class StuckDeletions(Detector):
         self._deletions: dict[tuple[str, ObjectRef], Deletion] = {}
         """By API group and object."""
         self._namespaces: dict[str, Obstacles] = {}
-        self._lost_at: dict[tuple[ApiKind, str], float] = {}
-        """When each watch last broke, by its kind and namespace."""
 
     def handlers(self) -> Handlers:
         return {
             Deletion: self._add,
             ObjectChanged: self._changed,
             NamespaceTerminating: self._namespace_changed,
-            WritesVisible: self._view_changed,
         }
 
     def tick(self, now: float, clock: Clock) -> None:
@@ -85,9 +82,8 @@ class StuckDeletions(Detector):
             if owners and obstacle.finalizer and obstacle.finalizer not in BUILT_IN_FINALIZERS:
                 owner = owners.of(obstacle.finalizer, members[:NAMED_OBJECTS], now)
             describer = partial(describe, obstacle, members, self._obstacles(example), owner)
-            held.append(
-                Held(identity, describer, oldest.due, inf if self._may_have_gone(oldest) else 0)
-            )
+            may_have_gone = self.cluster.may_be_stale(oldest.kind, oldest.ref, oldest.time)
+            held.append(Held(identity, describer, oldest.due, inf if may_have_gone else 0))
         self.findings.hold(DELETION_STUCK, None, held, now, knows_all=self.cluster.sees("*"))
 
     def _groups(self, due_by: float) -> dict[Obstacle, list[Deletion]]:
@@ -135,12 +131,3 @@ class StuckDeletions(Detector):
             self._namespaces.pop(signal.name, None)
         else:
             self._namespaces[signal.name] = signal.obstacles
-
-    def _view_changed(self, signal: WritesVisible) -> None:
-        if not signal.visible:
-            self._lost_at[signal.kind, signal.namespace] = signal.time
-
-    def _may_have_gone(self, held: Deletion) -> bool:
-        """Its watch has broken since it was seen. The list that follows reports it again."""
-        places = ("", held.ref.namespace)
-        return any(held.time <= self._lost_at.get((held.kind, each), -inf) for each in places)

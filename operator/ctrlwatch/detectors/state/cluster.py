@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from math import inf
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ from ctrlwatch.model.object_signals import (
 from ctrlwatch.model.reasons import Reason
 from ctrlwatch.model.refs import TUNING_NAMESPACE, Controller, ObjectRef
 from ctrlwatch.model.settings import Settings
+from ctrlwatch.model.write_signals import ApiKind, WritesVisible
 
 Handlers = Mapping[type, Callable[[Any], object]]
 """What to call for each exact type of signal."""
@@ -72,6 +74,8 @@ class ClusterState:
         self.visible_since: dict[str, float] = {}
         self.blind: dict[str, Blindness] = {}
         self.absent: set[str] = set()
+        self._lost_at: dict[tuple[ApiKind, str], float] = {}
+        """When each watch last broke, by its kind and namespace."""
 
     def handlers(self) -> Handlers:
         return {
@@ -84,6 +88,7 @@ class ClusterState:
             KindVisible: self._kind_visible,
             KindBlind: self._kind_blind,
             KindAbsent: self._kind_absent,
+            WritesVisible: self._view_changed,
             **dict.fromkeys((LockAttempted, LockAcquired, LockCallFailed), self._lock_named),
         }
 
@@ -96,6 +101,10 @@ class ClusterState:
 
     def sees(self, *kinds: str) -> bool:
         return self.visible_since.keys() >= {*kinds}
+
+    def may_be_stale(self, kind: ApiKind, ref: ObjectRef, seen: float) -> bool:
+        """Its watch has broken since it was seen. The list that follows reports it again."""
+        return any(seen <= self._lost_at.get((kind, each), -inf) for each in ("", ref.namespace))
 
     def registered(self) -> list[tuple[Controller, ControllerState]]:
         return [entry for entry in self.controllers.items() if entry[1].registration]
@@ -165,3 +174,7 @@ class ClusterState:
         self.visible_since.pop(signal.kind, None)
         self.blind.pop(signal.kind, None)
         self.absent.add(signal.kind)
+
+    def _view_changed(self, signal: WritesVisible) -> None:
+        if not signal.visible:
+            self._lost_at[signal.kind, signal.namespace] = signal.time

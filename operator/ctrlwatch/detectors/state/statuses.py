@@ -21,7 +21,7 @@ from ctrlwatch.model.refs import ObjectRef, is_named_by
 from ctrlwatch.model.report import Stats
 from ctrlwatch.model.shared_room import SharedRoom
 from ctrlwatch.model.status_signals import FAILURES, Health, ObjectStatus, Outcome, StatusGone
-from ctrlwatch.model.write_signals import ApiKind, ObjectChanged, WritesVisible
+from ctrlwatch.model.write_signals import ApiKind, ObjectChanged
 
 MOST_OBJECTS = 100_000
 _LONGEST_RETRY, _STEADY_RETRIES = 10 * MINUTE, 3
@@ -98,14 +98,12 @@ class Statuses:
         self._by_name: dict[tuple[str, str], tuple[Tracked, ...]] = {}
         self._logged: BoundedTable[tuple[str, str], LoggedFailure] = BoundedTable(_REMEMBERED)
         self._deleted: BoundedTable[ObjectRef, tuple[ApiKind, float]] = BoundedTable(_REMEMBERED)
-        self._lost_at: dict[tuple[ApiKind, str], float] = {}
 
     def handlers(self) -> Handlers:
         return {
             ObjectStatus: self._changed,
             StatusGone: lambda signal: self._remove(self._get(signal.kind, signal.ref)),
             ObjectChanged: self._written,
-            WritesVisible: self._view_changed,
             **dict.fromkeys((ReconcileFailed, ErrorLogged), self._failure_logged),
         }
 
@@ -154,11 +152,6 @@ class Statuses:
         """Of an object of any kind that was seen to go, and has not come back."""
         return self._deleted.get(key._replace(kind=key.kind.lower()))
 
-    def may_be_stale(self, status: ObjectStatus) -> bool:
-        """Its watch has broken since it was seen. The list that follows reports it again."""
-        places = ("", status.ref.namespace)
-        return any(status.time <= self._lost_at.get((status.kind, each), -inf) for each in places)
-
     def _get(self, kind: ApiKind, ref: ObjectRef) -> Tracked | None:
         return next((one for one in self.named(ref) if one.status.kind.group == kind.group), None)
 
@@ -205,10 +198,6 @@ class Statuses:
                 self._deleted.put(signal.ref._replace(kind=kind), (signal.kind, signal.time))
             elif signal.change == "ADDED":
                 self._deleted.discard(signal.ref._replace(kind=kind))
-
-    def _view_changed(self, signal: WritesVisible) -> None:
-        if not signal.visible:
-            self._lost_at[signal.kind, signal.namespace] = signal.time
 
     def _failure_logged(self, signal: ReconcileFailed | ErrorLogged) -> None:
         if signal.key.name:

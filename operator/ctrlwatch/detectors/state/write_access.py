@@ -37,7 +37,7 @@ class WriteAccess:
         return answer is not None and answer.allowed
 
     def made_for(self, kind: ApiKind, namespace: str, now: float) -> list[Controller]:
-        """The controllers that may write that kind in particular. None until all have answered."""
+        """The controllers that may write that kind in particular. Empty until all have answered."""
         answers = [
             self._answer(
                 Reach(each, kind, namespace if each.namespace == namespace else ""), now, _SELDOM

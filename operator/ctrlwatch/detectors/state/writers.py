@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from math import inf
 
 from ctrlwatch.detectors.state.cluster import ClusterState
+from ctrlwatch.detectors.state.likeliest import likeliest
 from ctrlwatch.detectors.state.write_access import WriteAccess
 from ctrlwatch.model.names import is_generic, stem
 from ctrlwatch.model.pod_names import guess_workload
@@ -54,14 +55,11 @@ class Writers:
         return next(filter(None, (self._likeliest(each, ref) for each in able)), None)
 
     def _likeliest(self, candidates: Iterable[Controller], ref: ObjectRef) -> Controller | None:
-        """Anyone can pick a name, so trust counts before nearness. None if that leaves a tie."""
-        ranks = defaultdict(list)
-        for controller in candidates:
-            if state := self._cluster.controllers.get(controller):
-                is_near = any(pod.namespace == ref.namespace for pod in state.pods)
-                ranks[controller.trusted, is_near].append(controller)
-        best = ranks[max(ranks)] if ranks else []
-        return best[0] if len(best) == 1 else None
+        states = self._cluster.controllers
+        return likeliest(
+            (each for each in candidates if each in states),
+            lambda each: any(pod.namespace == ref.namespace for pod in states[each].pods),
+        )
 
     def _index(self, now: float) -> None:
         if abs(now - self._indexed) < _REINDEX_SECONDS:

@@ -104,7 +104,8 @@ class ObjectStatuses(Detector):
         if self.live and first.is_due:  # A newcomer gets its own time before it undoes a mute.
             group.roots = [root for root in group.roots if root.is_due]
         status = first.trouble.status
-        may_fire = first.is_due and not (status and self._statuses.may_be_stale(status))
+        may_be_stale = status and self.cluster.may_be_stale(status.kind, status.ref, status.time)
+        may_fire = first.is_due and not may_be_stale
         keeper, opened = (
             self._keeper(group, finding, now),
             self._opened.setdefault(group.identity, now),

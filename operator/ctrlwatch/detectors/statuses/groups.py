@@ -17,6 +17,7 @@ from ctrlwatch.model.refs import Channel, ObjectRef
 FINDINGS_PER_NAMESPACE = 5
 """For each reason, and as many of `info`. The rest of a namespace's objects share one more."""
 _WITHOUT_NAMESPACE = 50
+_normalised = lru_cache(maxsize=10_000)(errors.normalised)
 
 
 class Root(Struct, eq=False):
@@ -24,7 +25,6 @@ class Root(Struct, eq=False):
 
     trouble: Trouble
     blocked: list[Trouble]
-    level: Level
     since: float
     lasted: float
     is_due: bool
@@ -37,7 +37,11 @@ class Root(Struct, eq=False):
         longest = max((trouble, *alike), key=lambda each: each.lasted)
         wait = {Level.WAITING: waits.wait, Level.IGNORED: waits.answer}.get(level, waits.failure)
         is_due = longest.lasted >= wait or trouble.is_final or trouble.status is None
-        return cls(trouble, blocked, level, longest.since, longest.lasted, is_due)
+        return cls(trouble, blocked, longest.since, longest.lasted, is_due)
+
+    @property
+    def level(self) -> Level:
+        return self.trouble.level
 
     @property
     def is_serious(self) -> bool:
@@ -100,6 +104,3 @@ def _cause(trouble: Trouble) -> str:
     said = outcome.text if outcome.field or not warning else warning.text
     cause = missing(trouble) or _normalised(said, trouble.ref.name, trouble.ref.namespace)
     return f"{trouble.kind} {cause}"
-
-
-_normalised = lru_cache(maxsize=10_000)(errors.normalised)

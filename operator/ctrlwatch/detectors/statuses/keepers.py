@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 
 from ctrlwatch.detectors.base import Context
+from ctrlwatch.detectors.state.likeliest import likeliest
 from ctrlwatch.detectors.statuses.troubles import Trouble
 from ctrlwatch.model.names import is_generic, stem
 from ctrlwatch.model.pod_names import guess_workload
@@ -40,7 +41,7 @@ class Keepers:
                 if all(self._access.may_write(controller, t.kind, t.ref, now) for t in checked)
             ]
             if able:
-                return self._likeliest(able, troubles[0])
+                return likeliest(able, lambda each: each.namespace == troubles[0].ref.namespace)
         return None
 
     def _managers(self, trouble: Trouble) -> tuple[str, ...]:
@@ -83,12 +84,6 @@ class Keepers:
                     ranks.setdefault((is_exact, len(needed), has_role), []).append(controller)
             self._matches[name, is_a_guess] = [ranks[rank] for rank in sorted(ranks, reverse=True)]
         return self._matches[name, is_a_guess]
-
-    def _likeliest(self, able: list[Controller], trouble: Trouble) -> Controller | None:
-        """Anyone can pick a name, so trust counts before nearness."""
-        ranks = {each: (each.trusted, each.namespace == trouble.ref.namespace) for each in able}
-        best = [each for each, rank in ranks.items() if rank == max(ranks.values())]
-        return best[0] if len(best) == 1 else None
 
     def _index(self, now: float) -> None:
         if abs(now - self._indexed) < _REINDEX_SECONDS:

@@ -93,9 +93,9 @@ class _Page:
     def overview(self, groups: list[Group]) -> None:
         """Several root causes in brief, each with its effects, to fit the first screen."""
         roots = [group for group in groups if group.first.state is State.FIRING]
-        alike = cause_tree([each for root in roots for each in root.all_findings()], by_trouble)
         if len(roots) < 2:
             return
+        alike = cause_tree([each for root in roots for each in root.all_findings()], by_trouble)
         self._heading("Start here")
         for number, group in enumerate(alike, 1):
             title = style(inert(group.title), fg=_COLORS[group.severity], bold=True)
